@@ -1,0 +1,101 @@
+"""What one frame's maps say for and against a box. Scores are in square map pixels; energy is their negative."""
+
+from functools import cache, cached_property
+
+import cv2
+import numpy as np
+
+from roombox.engines.maps import CEILING_MAP, CHANNELS, FACING, FLOOR_MAP, REGIONS, WALL_MAP
+from roombox.layout.box import CEILING, EDGE_KINDS, FLOOR, Boxes, Segments, pixel_grid, visible_segments, wall_facing
+
+EDGE_WEIGHT = 6.0
+"""What a pixel of certain edge is worth, in pixels of certain region."""
+EDGE_COST = 0.12
+"""An edge pays this much of the map's range for its length, or the type with most edges would always win."""
+FACING_WEIGHT = 0.4
+
+# Maps are linear in the scores, so each face and each edge is a vector of channel weights.
+EDGE_WEIGHTS = EDGE_WEIGHT * np.eye(CHANNELS)[EDGE_KINDS]
+EDGE_WEIGHTS[:, REGIONS] = -EDGE_WEIGHT * EDGE_COST
+_FACE_WEIGHTS = np.eye(CHANNELS)[[WALL_MAP] * 4 + [FLOOR_MAP, CEILING_MAP]]
+_FACING_WEIGHTS = np.zeros((2, 6, CHANNELS))
+_FACING_WEIGHTS[:, :4, FACING] = FACING_WEIGHT * np.eye(2)[:, None] * np.array([1, -1, 1, -1])[:, None]
+
+CELL = 2
+"""Regions are summed over cells this many map pixels wide."""
+
+
+def face_weights(boxes: Boxes) -> np.ndarray:
+    """N x 6 x CHANNELS: how each face scores the pixels that it covers."""
+    return _FACE_WEIGHTS + (wall_facing(boxes.rotation) @ _FACING_WEIGHTS.reshape(2, -1)).reshape(-1, 6, CHANNELS)
+
+
+def spread_along(count: int) -> np.ndarray:
+    """count x 2: the weights of an edge's two ends at evenly spread samples."""
+    along = (np.arange(count) + 0.5) / count
+    return np.column_stack([1 - along, along])
+
+
+_ALONG = spread_along(24)
+
+
+@cache
+def _cell_centres(size: tuple[int, int]) -> np.ndarray:
+    centres = pixel_grid((size[0] // CELL, size[1] // CELL))
+    centres[:2] = centres[:2] * CELL + (CELL - 1) / 2
+    return centres
+
+
+class Evidence:
+    def __init__(self, maps: np.ndarray) -> None:
+        """`maps`: height x width x CHANNELS, float32."""
+        self.maps = maps
+        self.size = (maps.shape[1], maps.shape[0])
+        self.cell_centres = _cell_centres(self.size)
+        """3 x cells, homogeneous."""
+        self.cells = cv2.resize(maps, (self.size[0] // CELL, self.size[1] // CELL)).reshape(-1, CHANNELS).T.copy()
+        """CHANNELS x cells."""
+
+    @cached_property
+    def _blurred(self) -> np.ndarray:
+        return cv2.blur(self.maps, (3, 3))
+
+    def read(self, points: np.ndarray, coarse: bool = False) -> np.ndarray:
+        """A x B x CHANNELS at A x B x (x, y). Outside the picture all is zero: nothing is won or lost there."""
+        maps = self._blurred if coarse else self.maps
+        return cv2.remap(maps, points.astype(np.float32), None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+
+    def along(self, segments: Segments) -> np.ndarray:
+        """E x CHANNELS: the maps' mean along each edge."""
+        if not len(segments.edge):
+            return np.zeros((0, CHANNELS))
+        return np.full(len(_ALONG), 1 / len(_ALONG), dtype=np.float32) @ self.read(_ALONG @ segments.ends)
+
+    def inverse_depths(self, planes: np.ndarray) -> np.ndarray:
+        """N x 6 x cells."""
+        return (planes.reshape(-1, 3).astype(np.float32) @ self.cell_centres).reshape(len(planes), 6, -1)
+
+    def face_sums(self, planes: np.ndarray) -> np.ndarray:
+        """N x 6 x CHANNELS: the maps summed over each face."""
+        depths = self.inverse_depths(planes)
+        covered = (depths == depths.max(axis=1, keepdims=True)).astype(np.float32)
+        return CELL**2 * (covered.reshape(len(planes) * 6, -1) @ self.cells.T).reshape(-1, 6, CHANNELS)
+
+    def energy(self, boxes: Boxes) -> np.ndarray:
+        """N: lower is better."""
+        planes = boxes.planes()
+        segments = visible_segments(planes, self.size)
+        edges = (self.along(segments) * EDGE_WEIGHTS[segments.edge]).sum(axis=1) * segments.length
+        regions = (self.face_sums(planes) * face_weights(boxes)).sum(axis=(1, 2))
+        return -regions - np.bincount(segments.room, edges, len(boxes))
+
+    @cached_property
+    def shares(self) -> dict[int, float]:
+        """How much of the picture is floor, and how much ceiling."""
+        return {FLOOR: float(self.cells[FLOOR_MAP].mean()), CEILING: float(self.cells[CEILING_MAP].mean())}
+
+    @cached_property
+    def heading(self) -> complex:
+        """Its angle is four times the camera's yaw, which all four walls agree on; its size, up to 1, how clearly."""
+        cosine, sine = self.cells[FACING]
+        return complex(cosine @ cosine - sine @ sine, -2 * (cosine @ sine)) / len(cosine)

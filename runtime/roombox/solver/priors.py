@@ -1,0 +1,57 @@
+"""What is believed of the camera before the edges speak. It settles whatever few edges leave open."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from roombox.layout.box import Boxes, resize_intrinsics
+from roombox.solver.evidence import Evidence
+from roombox.solver.motion import CROSS, FREEDOMS, LENS, TURN, Load
+
+USUAL_FOCAL = 0.8
+"""In units of the picture's longer side: a 64 degree lens."""
+FOCAL_SPREAD = 0.25
+CENTRE_SPREAD = 0.06
+"""In focal lengths. Photos are often cropped, or shifted to keep their walls upright."""
+ROLL_SPREAD = 0.035
+PITCH_SPREAD = 0.25
+YAW_SPREAD = 0.08
+_DAMPING = np.diag([30.0] * 3 + [10.0] * 3 + [2.0] * 6)
+_KNOWN = 1e-5
+
+
+@dataclass(frozen=True)
+class Lens:
+    intrinsics: np.ndarray
+    """(fx, fy, cx, cy) in map pixels."""
+    known: bool
+
+    @staticmethod
+    def of(size: tuple[int, int], map_size: tuple[int, int], intrinsics: np.ndarray | None = None) -> "Lens":
+        """The lens behind a picture of this size, whose intrinsics may be known."""
+        known = intrinsics is not None
+        if intrinsics is None:
+            focal = USUAL_FOCAL * max(size)
+            intrinsics = np.array([focal, focal, (size[0] - 1) / 2, (size[1] - 1) / 2])
+        return Lens(resize_intrinsics(intrinsics, size, map_size), known)
+
+
+def prior_load(boxes: Boxes, lens: Lens, evidence: Evidence) -> Load:
+    """Pull toward an upright camera, the usual lens, and the yaw that the walls' facing gives."""
+    count = len(boxes)
+    up, forward = boxes.rotation[:, 2], boxes.rotation[:, :2, 2]
+    gap, rate = np.empty((count, 6)), np.zeros((count, 6, FREEDOMS))
+    # Roll and pitch are the x and z of "up" in camera axes, which a turn moves by up x turn.
+    gap[:, :2] = -up[:, ::2]
+    rate[:, :2, TURN] = (up @ CROSS.reshape(3, 9)).reshape(count, 3, 3)[:, ::2]
+    gap[:, 2] = np.angle(evidence.heading * (forward @ (1, -1j)) ** 4) / 4
+    rate[:, 2, TURN] = up
+    gap[:, 3] = np.log(lens.intrinsics[0] / boxes.intrinsics[:, 0])
+    gap[:, 4:] = (lens.intrinsics[2:] - boxes.intrinsics[:, 2:]) / boxes.intrinsics[:, :2]
+    rate[:, 3:, LENS] = np.eye(3)
+    lens_spread = [_KNOWN] * 3 if lens.known else [FOCAL_SPREAD, CENTRE_SPREAD, CENTRE_SPREAD]
+    spread = np.array([ROLL_SPREAD, PITCH_SPREAD, YAW_SPREAD / (abs(evidence.heading) + 1e-3) ** 0.5, *lens_spread])
+    # Heavy tails for the angles: a camera that is clearly rolled is believed.
+    variance = spread**2 + gap**2 * (0.5, 0.2, 0.2, 0, 0, 0)
+    pull = (rate / variance[:, :, None]).transpose(0, 2, 1)
+    return Load((pull @ gap[:, :, None])[:, :, 0], pull @ rate + _DAMPING)

@@ -1,0 +1,59 @@
+"""Where the search begins: one box for each topology, or the boxes one face away from a known one."""
+
+import numpy as np
+
+from roombox.layout.box import CEILING, FLOOR, OUTWARD, Boxes, ray_from_pixel, room_from_camera
+from roombox.layout.topologies import TOPOLOGIES, Region
+from roombox.solver.evidence import Evidence
+from roombox.solver.motion import FARTHEST
+from roombox.solver.priors import Lens
+
+_LEFT, _RIGHT = 1, 3
+_SIDE_WALL_SHARE = 0.3
+_LEAST_SHARE = 0.04
+
+
+def _faces_shown() -> np.ndarray:
+    """Starts x 6, with wall 0 most nearly ahead. A second wall may be on either side of it, so gets two starts."""
+    faces = {Region.MIDDLE: 0, Region.LEFT: _LEFT, Region.RIGHT: _RIGHT, Region.FLOOR: FLOOR, Region.CEILING: CEILING}
+    shown = np.array([np.isin(range(6), [faces[region] for region in t.regions]) for t in TOPOLOGIES])
+    return np.unique(np.concatenate([shown, shown[:, [0, _RIGHT, 2, _LEFT, FLOOR, CEILING]]]), axis=0)
+
+
+_FACES_SHOWN = _faces_shown()
+
+
+def topology_starts(evidence: Evidence, lens: Lens) -> Boxes:
+    """Every topology in its usual shape, turned as the walls' facing says."""
+    floor, ceiling = evidence.shares[FLOOR], evidence.shares[CEILING]
+    rotation = room_from_camera(float(np.angle(evidence.heading)) / 4, 0.8 * (ceiling - floor), 0.0)
+    lone_wall = Boxes(rotation[None], np.where(np.arange(6) == 0, 1, FARTHEST)[None], lens.intrinsics[None])
+    shares = np.array([0, _SIDE_WALL_SHARE, 0, _SIDE_WALL_SHARE, floor, ceiling]).clip(_LEAST_SHARE)
+    nearness = _nearness_to_take(evidence, lone_wall, shares[:, None])[0][:, 0]
+    nearness[0] = 1
+    copies = lone_wall[[0] * len(_FACES_SHOWN)]
+    return Boxes(copies.rotation, np.where(_FACES_SHOWN, nearness, FARTHEST), copies.intrinsics)
+
+
+def neighbours(evidence: Evidence, box: Boxes, shares: tuple[float, ...]) -> Boxes:
+    """The box; then with each face in view taken away; then with each hidden face come in to take each share."""
+    entering, shown = _nearness_to_take(evidence, box, np.array([shares]))
+    changes = [(face, FARTHEST) for face in np.flatnonzero(shown) if shown.sum() > 1]
+    changes += [(face, value) for face in np.flatnonzero(~shown) for value in entering[face] if value > FARTHEST]
+    result = box[[0] * (1 + len(changes))]
+    for row, (face, value) in enumerate(changes, start=1):
+        result.nearness[row, face] = value
+    return result
+
+
+def _nearness_to_take(evidence: Evidence, box: Boxes, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """6 x K: how near each face must come to take K shares of the picture. And 6: which faces show now."""
+    toward = evidence.inverse_depths(OUTWARD @ box.rotation @ ray_from_pixel(box.intrinsics))[0]
+    depths = toward * box.nearness[0, :, None].astype(np.float32)
+    nearest = depths.max(axis=0)
+    needed = np.sort(nearest / np.maximum(toward, 1e-9), axis=1)
+    # A face can take only pixels that look toward it, and the last of those only by coming right up to the camera.
+    reachable = (toward > 0).sum(axis=1, keepdims=True)
+    rank = np.minimum(shares * toward.shape[1], 0.6 * reachable).astype(int)
+    nearness = np.where(rank > 1, needed[np.arange(6)[:, None], rank], FARTHEST)
+    return np.maximum(nearness, FARTHEST), (depths == nearest).any(axis=1)
