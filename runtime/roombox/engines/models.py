@@ -1,0 +1,62 @@
+"""Finding a model's ONNX file, and the metadata that marks it as ours."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from roombox.errors import ModelError
+from roombox.files import cache_folder
+
+FORMAT_VERSION = 1
+INPUT_NAME, OUTPUT_NAME = "frame", "maps"
+_METADATA_KEY = "roombox"
+
+_PACKAGE = Path(__file__).parents[1]
+SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
+"""Inside the package once installed; at the top of a checkout."""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    input_size: tuple[int, int]
+    backbone: str
+    precision: str = "fp32"
+
+    def to_metadata(self) -> dict[str, str]:
+        return {_METADATA_KEY: json.dumps({"version": FORMAT_VERSION} | asdict(self))}
+
+    @staticmethod
+    def from_metadata(metadata: Mapping[str, str], path: Path) -> "ModelInfo":
+        try:
+            stored = json.loads(metadata[_METADATA_KEY])
+            if stored["version"] > FORMAT_VERSION:
+                raise ModelError(f"{path} is a version {stored['version']} model: upgrade roombox to run it")
+            width, height = stored["input_size"]
+            return ModelInfo((width, height), stored["backbone"], stored["precision"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise ModelError(f"{path} is not a roombox model: make one with `roombox export`") from error
+
+
+def accurate_path() -> Path:
+    """Where `roombox export --model accurate` puts its file. New shipped weights get a new name."""
+    digest = hashlib.sha256((SHIPPED / "accurate.safetensors").read_bytes()).hexdigest()[:12]
+    return cache_folder() / "models" / f"accurate-{digest}.onnx"
+
+
+def find_model(model: str | os.PathLike[str]) -> Path:
+    """The ONNX file for "fast", "accurate" or a path."""
+    if model == "accurate":
+        path = accurate_path()
+        if not path.is_file():
+            raise ModelError(
+                "the accurate model has not been built here yet: "
+                "install roombox's `train` extra and run `roombox export --model accurate` once"
+            )
+        return path
+    path = SHIPPED / "fast.onnx" if model == "fast" else Path(model)
+    if not path.is_file():
+        raise ModelError(f'model {path} is not a file: use "fast", "accurate" or the path of an ONNX file')
+    return path
