@@ -1,0 +1,1 @@
+"""Labelled pictures: where they come from, and the training targets made from them."""

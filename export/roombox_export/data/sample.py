@@ -1,0 +1,62 @@
+"""One training example, and its targets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from roombox.engines.maps import CHANNELS, EDGES, FACING, REGIONS
+from roombox.layout.box import CEILING, FLOOR, Boxes, face_map, resize_intrinsics, wall_facing
+from roombox.layout.topologies import Region
+
+MAP_SIZE = (64, 48)
+LABEL_SIZE = (128, 96)
+"""Faces are labelled at twice the maps' size, so that edges land between map pixels too."""
+EDGE_SIGMA = 2.0
+"""The width of an edge in the targets, in label pixels."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    image: np.ndarray
+    """uint8 BGR, any size."""
+    maps: np.ndarray | None = None
+    """What the network should put out: height x width x CHANNELS at MAP_SIZE. FACING is NaN where not labelled."""
+    classes: np.ndarray | None = None
+    """SUN RGB-D labels, 0 where unknown; any size."""
+
+
+Source = Callable[[np.random.Generator], Sample]
+"""Draws one example; the same generator state gives the same example."""
+
+
+def maps_from_faces(faces: np.ndarray, facing: np.ndarray) -> np.ndarray:
+    """Targets from a box's face map at LABEL_SIZE and the `wall_facing` of its wall 0."""
+    maps = np.zeros((*faces.shape, CHANNELS), dtype=np.float32)
+    wall, floor, ceiling = faces < FLOOR, faces == FLOOR, faces == CEILING
+    maps[..., REGIONS] = np.dstack([floor, wall, ceiling])
+    maps[..., FACING] = np.where(wall, 1 - 2.0 * (faces % 2), 0)[..., None] * facing
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    borders = cv2.morphologyEx(faces, cv2.MORPH_GRADIENT, cross) > 0
+    on_floor, on_ceiling = (borders & (cv2.dilate(side.astype(np.uint8), cross) > 0) for side in (floor, ceiling))
+    for channel, edge in enumerate([on_floor, borders & ~on_floor & ~on_ceiling, on_ceiling], start=EDGES.start):
+        if edge.any():
+            distance = cv2.distanceTransform((~edge).astype(np.uint8), cv2.DIST_L2, 3) + 0.5
+            maps[..., channel] = np.exp(-0.5 * (np.minimum(distance / EDGE_SIGMA, 6)) ** 2)
+    maps[..., EDGES] /= np.maximum(maps[..., EDGES].sum(axis=2, keepdims=True), 1)
+    return cv2.resize(maps, MAP_SIZE)
+
+
+def maps_from_box(box: Boxes, size: tuple[int, int]) -> np.ndarray:
+    """Targets from one box whose intrinsics are for a picture of this size."""
+    small = Boxes(box.rotation, box.nearness, resize_intrinsics(box.intrinsics, size, LABEL_SIZE))
+    return maps_from_faces(face_map(small.planes()[0], LABEL_SIZE), wall_facing(box.rotation[0]))
+
+
+def maps_from_mask(mask: np.ndarray) -> np.ndarray:
+    """Targets from a `Layout.mask()`, which does not tell which way the walls face."""
+    faces = np.zeros(len(Region) + 1, dtype=np.uint8)
+    faces[[Region.FLOOR, Region.CEILING, Region.LEFT, Region.RIGHT]] = FLOOR, CEILING, 1, 3
+    small = cv2.resize(mask, LABEL_SIZE, interpolation=cv2.INTER_NEAREST_EXACT)
+    return maps_from_faces(faces[small], np.full(2, np.nan))

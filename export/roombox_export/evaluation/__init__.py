@@ -1,0 +1,1 @@
+"""How good a model and solver are: test sets, metrics and pictures of the worst cases."""

@@ -1,0 +1,1 @@
+"""The semantic-transfer network and its backbones."""

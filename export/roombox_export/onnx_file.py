@@ -1,0 +1,62 @@
+"""Write a trained network as an ONNX file that needs nothing else to run."""
+
+import logging
+import warnings
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from roombox.engines.models import INPUT_NAME, OUTPUT_NAME, ModelInfo
+from roombox_export.network.transfer import TransferNetwork
+
+OPSET = 18
+
+
+class Deployed(nn.Module):
+    """uint8 frames in, maps out, both with channels last."""
+
+    def __init__(self, network: TransferNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, frame: Tensor) -> Tensor:
+        return self.network(frame).maps().permute(0, 2, 3, 1)
+
+
+def to_onnx(network: TransferNetwork) -> onnx.ModelProto:
+    width, height = network.input_size
+    frame = torch.zeros((1, height, width, 3), dtype=torch.uint8)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        program = torch.onnx.export(
+            Deployed(network).eval(),
+            (frame,),
+            input_names=[INPUT_NAME],
+            output_names=[OUTPUT_NAME],
+            opset_version=OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes each node's Python stack, with the paths of the machine that it ran on.
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        del part.metadata_props[:]
+    _store_kernels_as_half(model)
+    helper.set_model_props(model, ModelInfo(network.input_size, network.backbone_name).to_metadata())
+    return model
+
+
+def _store_kernels_as_half(model: onnx.ModelProto) -> None:
+    """Halve the file. Runtimes fold the casts when they load it, and compute in float32."""
+    kernels = {node.input[1] for node in model.graph.node if node.op_type == "Conv"}
+    for tensor in model.graph.initializer:
+        if tensor.name in kernels:
+            name = tensor.name
+            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), f"{name}.half"))
+            model.graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
