@@ -1,0 +1,9 @@
+"""Procedural pictures of furnished box-shaped rooms, with exact classes, depth and layout."""
+
+from .classes import CLASSES
+from .rendering import Rendering, render
+from .rooms import random_scene
+from .scene import Scene
+from .views import View, random_view, walk
+
+__all__ = ["CLASSES", "Rendering", "Scene", "View", "random_scene", "random_view", "render", "walk"]
