@@ -100,7 +100,9 @@ def tiles(rng: Generator, smallest: float, largest: float) -> Material:
 def planks(rng: Generator) -> Material:
     colour = wood(rng).colour
     period = (rng.uniform(0.07, 0.2), rng.uniform(0.7, 2.2))
-    return Material(colour, scaled(colour, 0.6), PLANKS, period[:: pick(rng, (1, -1))], 0.12, rng.uniform(0.05, 0.5))
+    return Material(
+        colour, scaled(colour, 0.6), PLANKS, pick(rng, (period, period[::-1])), 0.12, rng.uniform(0.05, 0.5)
+    )
 
 
 def carpet(rng: Generator) -> Material:

@@ -11,7 +11,7 @@ Vector = tuple[float, float, float]
 MISS = 1e9
 
 # Compiled code allocates nothing, so it can drop reference counts, which cost more than the arithmetic.
-per_pixel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+per_pixel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 @per_pixel
