@@ -1,0 +1,96 @@
+"""Pictures as people have them, in files or arrays, to the one form that the rest of roombox takes."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+
+from roombox.errors import InputError
+
+MAX_PIXELS = 128_000_000
+MAX_BYTES = 2**30
+MIN_SIDE = 16
+# Only these decoders are tried: some of Pillow's others hand the file to an outside program.
+_SUFFIXES_BY_FORMAT = {
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "PNG": (".png",),
+    "BMP": (".bmp",),
+    "PPM": (".ppm", ".pgm", ".pnm"),
+    "WEBP": (".webp",),
+    "TIFF": (".tif", ".tiff"),
+}
+SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
+_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
+
+
+def as_image(picture: str | os.PathLike[str] | np.ndarray) -> np.ndarray:
+    """A contiguous uint8 BGR array from a file, or from a grey, BGR or BGRA array of 8 or 16 bits.
+
+    An array that is in that form already is returned as it is, not copied.
+    """
+    if isinstance(picture, (str, os.PathLike)):
+        return _read(Path(picture))
+    if not isinstance(picture, np.ndarray):
+        raise InputError(f"the picture is of type {type(picture).__name__}: give a path or a uint8 BGR numpy array")
+    channels = picture.shape[2] if picture.ndim == 3 else 1
+    if picture.ndim not in (2, 3) or channels not in (1, 3, 4):
+        raise InputError(f"the picture has shape {picture.shape}: give height x width x 3 (BGR), or height x width")
+    if picture.dtype.kind != "u" or picture.itemsize > 2:
+        raise InputError(f"the picture has dtype {picture.dtype}: scale it to 0-255 and convert it to uint8")
+    check_size(picture.shape[1], picture.shape[0], "the picture")
+    image = np.ascontiguousarray(picture if picture.itemsize == 1 else to_8_bits(picture))
+    return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])
+
+
+def to_8_bits(samples: np.ndarray) -> np.ndarray:
+    """Keep the top 8 bits in use: 10- and 12-bit sensors fill only the bottom of their 16."""
+    return (samples >> max(int(samples.max()).bit_length() - 8, 0)).astype(np.uint8)
+
+
+def check_size(width: int, height: int, name: str) -> None:
+    if min(width, height) < MIN_SIDE:
+        raise InputError(f"{name} is {width}x{height}, too small to show a room: each side needs {MIN_SIDE} pixels")
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{name} is {width}x{height}, over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it")
+
+
+def decode(file: BinaryIO, name: str, *, upright: bool = True) -> np.ndarray:
+    """An encoded picture as grey or BGR, 8 or 16 bits. Its size is checked before any pixel is decoded."""
+    from PIL import Image, ImageOps
+
+    try:
+        # Pillow warns of large pictures, which have our own limit, and of damaged EXIF, which is harmless.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            picture = Image.open(file, formats=list(_SUFFIXES_BY_FORMAT))
+            check_size(*picture.size, name)
+            if upright:
+                ImageOps.exif_transpose(picture, in_place=True)
+            if picture.mode.startswith("I"):
+                return np.asarray(picture).clip(0, 65535).astype(np.uint16)
+            if picture.mode == "F":
+                raise InputError(f"{name} holds floating-point values: save it with 8 or 16 bits a channel")
+            pixels = np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
+            picture.close()
+            return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it") from error
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise InputError(
+            f"{name} is damaged or not a picture: give a whole JPEG, PNG, WebP, TIFF, BMP or PPM file"
+        ) from error
+
+
+def _read(path: Path) -> np.ndarray:
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise InputError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB for a picture: shrink it")
+            return as_image(decode(file, str(path)))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Give the path of a picture") from error

@@ -1,0 +1,72 @@
+"""A picture, or a folder of them, as a source."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from roombox.errors import InputError
+from roombox.sources.frame import Frame
+from roombox.sources.pictures import SUFFIXES, as_image
+
+_log = logging.getLogger(__name__)
+
+
+class PictureSource:
+    live = False
+    frame_count: int | None = 1
+    fps: float | None = None
+
+    def __init__(self, path: Path) -> None:
+        self.frame = Frame(as_image(path), name=path.name)
+
+    def __iter__(self) -> Iterator[Frame]:
+        yield self.frame
+
+    def close(self) -> None:
+        """The file was closed as soon as it was read."""
+
+
+class FolderSource:
+    """The pictures directly inside a folder, numbers in their names counted as numbers: 1, 2, 10."""
+
+    live = False
+    fps: float | None = None
+
+    def __init__(self, folder: Path) -> None:
+        self.paths = sorted(filter(_is_picture, folder.iterdir()), key=_counting_order)
+        if not self.paths:
+            raise InputError(f"{folder} holds no pictures: give a folder with JPEG, PNG, WebP, TIFF, BMP or PPM files")
+        self.frame_count: int | None = len(self.paths)
+
+    def __iter__(self) -> Iterator[Frame]:
+        """One damaged file does not end a long run. Warnings wait for a good one, so that a bad folder is one error."""
+        failures: list[InputError] = []
+        any_read = False
+        for path in self.paths:
+            try:
+                frame = Frame(as_image(path), name=path.name)
+            except InputError as error:
+                failures.append(error)
+            else:
+                any_read = True
+                yield frame
+            while any_read and failures:
+                _log.warning("skipped a file: %s", failures.pop(0))
+        if failures:
+            raise InputError(f"no picture in the folder can be read. The first: {failures[0]}")
+
+    def close(self) -> None:
+        """Each file is closed as soon as it is read."""
+
+
+def _is_picture(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
+
+
+def _counting_order(path: Path) -> tuple[list[str | int], str]:
+    # Names that are times have fractions of unequal length: 1.5 comes after 1.25.
+    name = re.sub(r"(?<=\d\.)\d+$", lambda fraction: fraction[0].ljust(12, "0"), path.stem.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))], path.name
