@@ -1,0 +1,1 @@
+"""Fitting roombox to one device."""
