@@ -10,14 +10,59 @@ from roombox.errors import InputError
 from roombox.sources import streams
 from roombox.sources.frame import Source
 from roombox.sources.pictures import SUFFIXES
-from roombox.sources.stills import FolderSource, PictureSource
+from roombox.sources.stills import FolderSource, PictureSource, pictures_in
 from roombox.sources.video import VideoSource
 
 _KINDS = "give a camera index, picture, folder, video, bag, URL or GStreamer pipeline"
+_BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 
 
-def open_source(source: int | str | os.PathLike[str] | Source) -> Source:
-    """Open a camera index, picture, folder, video, bag, URL or GStreamer pipeline. An open source passes through."""
+def open_source(
+    source: int | str | os.PathLike[str] | Source,
+    *,
+    topic: str | None = None,
+    depth_topic: str | None = None,
+    odom_frame: str | None = None,
+) -> Source:
+    """Open a camera index, picture, folder, video, bag, URL or GStreamer pipeline. An open source passes through.
+
+    For a bag, the options choose its image topic, the depth registered to that, and the fixed frame of its poses.
+    """
+    if isinstance(source, (str, os.PathLike)) and source and _is_bag(Path(source)):
+        from roombox.sources.bag import BagSource
+
+        return BagSource(Path(source), topic, depth_topic, odom_frame)
+    opened = _open(source)
+    if topic or depth_topic or odom_frame:
+        opened.close()
+        raise InputError("a topic or odom frame was given, but the source is not a ROS bag: leave them out")
+    return opened
+
+
+def files_of(source: str) -> list[Path]:
+    """What a source reads from the disk, so that no output replaces it."""
+    path = Path(source)
+    if _exists(path) and path.is_dir():
+        return [path, *([path / "metadata.yaml", *_bag_files(path)] if _is_bag(path) else pictures_in(path))]
+    named = re.findall(r"""(?:location=["']?|file://)((?<=["'])[^"']+|\S+)""", source)
+    return [path, *map(Path, named)]
+
+
+def _exists(path: str | Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 - Path.exists raises on a pipeline that is too long for a file name.
+
+
+def _is_bag(path: Path) -> bool:
+    if _exists(path / "metadata.yaml"):
+        return bool(_bag_files(path))
+    return path.suffix.lower() in _BAG_SUFFIXES and _exists(path) and path.is_file()
+
+
+def _bag_files(folder: Path) -> list[Path]:
+    return [path for suffix in _BAG_SUFFIXES for path in folder.glob(f"*{suffix}*")]
+
+
+def _open(source: int | str | os.PathLike[str] | Source) -> Source:
     if isinstance(source, str) and re.fullmatch(r"[0-9]{1,3}", source):
         source = int(source)
     if isinstance(source, int):
@@ -29,7 +74,7 @@ def open_source(source: int | str | os.PathLike[str] | Source) -> Source:
             return source
         raise InputError(f"the source is of type {type(source).__name__}: {_KINDS}. Arrays go to Tracker.update")
     text = os.fspath(source)
-    if os.path.exists(text):  # noqa: PTH110 - Path.exists raises on a pipeline that is too long for a file name.
+    if _exists(text):
         try:
             return _open_path(Path(text))
         except OSError as error:

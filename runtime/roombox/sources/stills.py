@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,8 +9,7 @@ from pathlib import Path
 from roombox.errors import InputError
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import SUFFIXES, as_image
-
-_log = logging.getLogger(__name__)
+from roombox.sources.skipping import skip_damaged
 
 
 class PictureSource:
@@ -20,7 +18,7 @@ class PictureSource:
     fps: float | None = None
 
     def __init__(self, path: Path) -> None:
-        self.frame = Frame(as_image(path), name=path.name)
+        self.frame = _read(path)
 
     def __iter__(self) -> Iterator[Frame]:
         yield self.frame
@@ -36,30 +34,24 @@ class FolderSource:
     fps: float | None = None
 
     def __init__(self, folder: Path) -> None:
-        self.paths = sorted(filter(_is_picture, folder.iterdir()), key=_counting_order)
+        self._folder, self.paths = folder, pictures_in(folder)
         if not self.paths:
             raise InputError(f"{folder} holds no pictures: give a folder with JPEG, PNG, WebP, TIFF, BMP or PPM files")
         self.frame_count: int | None = len(self.paths)
 
     def __iter__(self) -> Iterator[Frame]:
-        """One damaged file does not end a long run. Warnings wait for a good one, so that a bad folder is one error."""
-        failures: list[InputError] = []
-        any_read = False
-        for path in self.paths:
-            try:
-                frame = Frame(as_image(path), name=path.name)
-            except InputError as error:
-                failures.append(error)
-            else:
-                any_read = True
-                yield frame
-            while any_read and failures:
-                _log.warning("skipped a file: %s", failures.pop(0))
-        if failures:
-            raise InputError(f"no picture in the folder can be read. The first: {failures[0]}")
+        return skip_damaged(self.paths, _read, str(self._folder))
 
     def close(self) -> None:
         """Each file is closed as soon as it is read."""
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    return sorted(filter(_is_picture, folder.iterdir()), key=_counting_order)
+
+
+def _read(path: Path) -> Frame:
+    return Frame(as_image(path), name=path.name)
 
 
 def _is_picture(path: Path) -> bool:

@@ -23,9 +23,11 @@ _TIMEOUTS = [
 _LOW_LATENCY = "rtsp_transport;tcp|max_delay;0|analyzeduration;500000"
 _NEWEST_FRAME_SINK = "videoconvert ! video/x-raw,format=BGR ! appsink drop=true max-buffers=1 sync=false"
 _EVERY_FRAME_SINK = "videoconvert ! video/x-raw,format=BGR ! appsink sync=false"
+# Passwords are rarely escaped, so everything up to the last @ counts as one.
 _SECRETS = (
-    r"(?<=://)[^!]*?(?=@[^@\s]*(\s|$))|(?<=://)\S*(?=@)",
-    r"(?<=\?)[^\s!]+",
+    r"(?<=://).*(?=@)",
+    r"^[^\s/:]+:(?!//).*(?=@)",
+    r"(?<=\?)\S+",
     r"""(?i)(?:(?<=pw=)|(?<=pwd=)|(?<=pass=)|(?<=password=)|(?<=passphrase=))("[^"]*"|'[^']*'|\S+)""",
 )
 

@@ -1,0 +1,207 @@
+"""A ready ROS 2 node: `python -m roombox.ros.node --ros-args -p image_topic:=/camera/image_raw`."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
+
+import roombox
+from roombox import ros
+from roombox.errors import RoomboxError
+from roombox.interrupts import terminate_as_interrupt
+from roombox.outputs.overlay import draw_result
+from roombox.ros.camera_info import info_topic_of, is_rectified
+from roombox.ros.frames import frame_from_messages
+from roombox.ros.inbox import Delivery, Inbox
+from roombox.ros.settings import Settings
+
+if TYPE_CHECKING:
+    from roombox.ros.tf import Tf
+
+_SILENCE_SECONDS = 2.0
+_REPEAT_SECONDS = 30.0
+
+
+class RoomboxNode(Node):
+    """Its callbacks only store messages. Spin it on one thread, and call `step` in a loop on another."""
+
+    def __init__(self) -> None:
+        super().__init__("roombox")
+        self._settings = settings = Settings.declared_on(self)
+        self._camera = roombox.Camera.load(settings.camera_file) if settings.camera_file else None
+        self._tracker = roombox.Tracker(
+            model=settings.model,
+            backend=settings.backend,
+            precision=settings.precision,
+            threads=settings.threads or None,
+            camera_height=settings.camera_height or None,
+            room=roombox.Room.load(settings.room_file) if settings.room_file else None,
+        )
+        self._inbox = Inbox(self._camera is None, settings.sync_timeout if settings.depth_topic else 0.0)
+        self._image_topic = self.resolve_topic_name(settings.image_topic)
+        self._last_seconds = 0.0
+        self._in_odom = False
+        self._warned: dict[str, float] = {}
+        self._subscribe()
+        self._advertise()
+
+    def step(self) -> None:
+        """Track the newest image and publish the result. A bad message is reported, and the next one is tried."""
+        delivery = self._inbox.take(_SILENCE_SECONDS)
+        if delivery is None:
+            remedy = "check image_topic, and that reliability suits its publisher"
+            self._report(f"no images on {self._image_topic}: {remedy}", Header(stamp=self.get_clock().now().to_msg()))
+            return
+        try:
+            self._track(delivery)
+        except RoomboxError as error:
+            self._report(str(error), delivery.image.header)
+
+    def destroy_node(self) -> None:
+        self._tracker.close()
+        super().destroy_node()
+
+    def _subscribe(self) -> None:
+        settings = self._settings
+        qos = QoSProfile(depth=5) if settings.reliability == "reliable" else qos_profile_sensor_data
+        for topic, put in ((self._image_topic, self._inbox.put_image), (settings.depth_topic, self._inbox.put_depth)):
+            if topic:
+                compressed = self.resolve_topic_name(topic).endswith(("/compressed", "/compressedDepth"))
+                self.create_subscription(CompressedImage if compressed else Image, topic, put, qos)
+        if self._camera is None:
+            topic = settings.camera_info_topic or info_topic_of(self._image_topic)
+            self.create_subscription(CameraInfo, topic, self._inbox.put_info, qos)
+
+    def _advertise(self) -> None:
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._room_pose = self.create_publisher(PoseStamped, "~/room_pose", 10)
+        self._camera_pose = self.create_publisher(PoseStamped, "~/camera_pose", 10)
+        self._markers = self.create_publisher(MarkerArray, "~/markers", 1)
+        self._overlay = self.create_publisher(Image, "~/overlay", 1) if self._settings.overlay else None
+        # Neither is part of the smallest ROS installations, and the rest is of use without them.
+        self._box = None
+        if self._installed("vision_msgs", "~/box is not published"):
+            from vision_msgs.msg import Detection3D
+
+            self._box = self.create_publisher(Detection3D, "~/box", 10)
+        self._tf: Tf | None = None
+        if self._installed("tf2_ros", "odometry is not used, and no transform is published"):
+            from roombox.ros import tf
+
+            self._tf = tf.Tf(self, self._settings.odom_frame, self._settings.sync_timeout)
+
+    def _track(self, delivery: Delivery) -> None:
+        header = delivery.image.header
+        seconds = ros.seconds_from_stamp(header.stamp)
+        if seconds < self._last_seconds:
+            self._warn("time ran backwards, as when a bag loops: starting a new room")
+            self._tracker.reset()
+            if self._tf:
+                self._tf.forget()
+        self._last_seconds = seconds
+        camera = self._camera
+        if delivery.info is not None:
+            camera = ros.camera_from_message(delivery.info, rectified=is_rectified(self._image_topic))
+        if camera is None:
+            self._warn(
+                "the camera has no calibration, so its lens is estimated: publish camera_info or set camera_file"
+            )
+        pose = self._tf.odom_from_camera(header) if self._tf else None
+        frame = frame_from_messages(delivery.image, camera, delivery.depth, pose)
+        result = self._tracker.follow(self._tracker.perceive(replace(frame, timestamp=seconds or None)))
+        result = replace(result, age=time.monotonic() - delivery.arrival, dropped=delivery.dropped)
+        self._diagnostics.publish(ros.diagnostics_message(result, header, self.get_name()))
+        if self._overlay is not None and self._overlay.get_subscription_count():
+            self._overlay.publish(ros.image_message(draw_result(frame.image, result), header))
+        self._publish_room(result, header)
+
+    def _publish_room(self, result: roombox.Result, header: Any) -> None:
+        room, odom_frame, room_frame = result.room, self._settings.odom_frame, self._settings.room_frame
+        if room is not None and room.scale_source is None:
+            self._warn("the room has no scale, so it is not published: set camera_height or depth_topic, or drive")
+            room = None
+        if room is not None and room.world_from_room is None and (self._in_odom or result.state == "lost"):
+            # Its place by the camera is stale when lost; and once it hangs from odom, its parent must not flicker.
+            room = None
+        if self._markers.get_subscription_count():
+            self._markers.publish(ros.markers_message(room, header, odom_frame))
+        if room is None:
+            return
+        self._in_odom = room.world_from_room is not None
+        self._room_pose.publish(ros.room_pose_message(room, header, odom_frame))
+        if result.state != "lost":
+            self._camera_pose.publish(ros.camera_pose_message(room, header, room_frame))
+        if self._box is not None and room.faces:
+            self._box.publish(ros.box_message(room, header, odom_frame))
+        if self._tf:
+            self._tf.send(ros.transform_message(room, header, odom_frame, room_frame))
+
+    def _installed(self, package: str, loss: str) -> bool:
+        found = find_spec(package) is not None
+        if not found:
+            self._warn(f"{loss}: install the ROS package {package}")
+        return found
+
+    def _report(self, problem: str, header: Any) -> None:
+        self._warn(problem)
+        self._diagnostics.publish(ros.diagnostics_message(problem, header, self.get_name()))
+
+    def _warn(self, text: str) -> None:
+        """rclpy throttles by line of code, which would let one warning hide the others."""
+        now = time.monotonic()
+        self._warned = {old: when for old, when in self._warned.items() if now - when < _REPEAT_SECONDS}
+        if text not in self._warned:
+            self._warned[text] = now
+            self.get_logger().warning(text)
+
+
+def main() -> int:
+    # rclpy's own handlers would shut ROS down in the middle of a publish.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = RoomboxNode()
+    except RoomboxError as error:
+        print(f"roombox: {error}", file=sys.stderr)
+        rclpy.shutdown()
+        return 2
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    spinner = threading.Thread(target=_spin, args=(executor,), name="roombox-ros")
+    spinner.start()
+    try:
+        with terminate_as_interrupt():
+            while spinner.is_alive():
+                node.step()
+        return 1
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        executor.shutdown()
+        spinner.join()
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+def _spin(executor: SingleThreadedExecutor) -> None:
+    with suppress(ExternalShutdownException):
+        executor.spin()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
