@@ -1,0 +1,37 @@
+"""Checks on where a command will write, made before any work is done."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from itertools import combinations
+from pathlib import Path
+
+from roombox.errors import OutputError
+
+
+def check_destinations(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse an output that is an input under any of its names, is given twice, or cannot be made."""
+    outputs = list(outputs)
+    read = {identity for path in inputs if (identity := _identity(path))}
+    for path in outputs:
+        if _identity(path) in read:
+            raise OutputError(f"{path} is an input, and would be overwritten: give the output another name")
+        existing = next(place for place in (path, *path.absolute().parents) if _identity(place))
+        if existing != path and not existing.is_dir():
+            raise OutputError(f"cannot write {path}: {existing} is not a folder. Choose another place")
+        if not os.access(existing, os.W_OK):
+            raise OutputError(f"cannot write {path}: {existing} is read-only. Choose another place")
+    for first, second in combinations(outputs, 2):
+        if os.path.realpath(first) == os.path.realpath(second):
+            raise OutputError(f"{first} is given for two outputs: give each its own name")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every link to a file; None where there is no file."""
+    try:
+        # Resolved first, as "new/../photo.jpg" will be the photo once its folder has been made.
+        status = Path(os.path.realpath(path)).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

@@ -1,0 +1,141 @@
+"""Find the room in a picture, folder, video, bag, camera or stream."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import roombox
+from roombox.commands.destinations import check_destinations
+from roombox.commands.options import add_engine_options, dimensions, engine_options
+from roombox.errors import InputError, OutputError
+from roombox.interrupts import terminate_as_interrupt
+from roombox.outputs import writers
+from roombox.outputs.summary import SummaryWriter
+from roombox.result import Result
+from roombox.sources.frame import Frame, Source
+from roombox.sources.open import files_of, open_source
+from roombox.sources.stills import FolderSource, PictureSource
+
+_FPS_WITHOUT_A_CLOCK = 10.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", help="a picture, folder, video, bag, camera index, URL or GStreamer pipeline")
+    output = parser.add_argument_group("outputs (with none, a summary is printed)").add_argument
+    output("-o", "--output", type=Path, metavar="PATH", help="an annotated picture, video or folder, by its ending")
+    output("--json", metavar="FILE", help="one result a line; - for standard output")
+    output("--save-room", type=Path, metavar="FILE", help="the last room, for --room")
+    camera = parser.add_argument_group("camera and room").add_argument
+    camera("--camera", type=Path, metavar="FILE", help="a ROS, OpenCV or Kalibr calibration")
+    camera("--camera-index", type=int, default=0, metavar="N", help="which camera of that file (default: 0)")
+    camera("--camera-size", type=dimensions, metavar="WxH", help="the calibrated size, if that file leaves it out")
+    camera("--camera-height", type=float, metavar="METRES", help="above the floor; puts the room in metres")
+    camera("--room", type=Path, metavar="FILE", help="a saved room to go on with; needs poses, as a bag has")
+    bag = parser.add_argument_group("bags").add_argument
+    bag("--topic", help="the image topic (default: the only colour one)")
+    bag("--depth-topic", metavar="TOPIC", help="depth registered to it (default: the one in its frame)")
+    bag("--odom-frame", metavar="FRAME", help="the fixed frame of the poses (default: odom, world or map)")
+    add_engine_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    options = engine_options(args) | {
+        "camera": args.camera and roombox.Camera.load(args.camera, args.camera_index, size=args.camera_size),
+        "camera_height": args.camera_height,
+        "room": args.room and roombox.Room.load(args.room),
+    }
+    with terminate_as_interrupt(), ExitStack() as stack:
+        source = open_source(args.source, topic=args.topic, depth_topic=args.depth_topic, odom_frame=args.odom_frame)
+        stack.callback(source.close)
+        _check_outputs(args, source)
+        outputs = [stack.enter_context(closing(writer)) for writer in _writers(args, source)]
+        results = stack.enter_context(closing(_results(source, options)))
+        room = None
+        try:
+            for frame, result in results:
+                room = result.room or room
+                for writer in outputs:
+                    writer.write(frame, result)
+        except KeyboardInterrupt:
+            # It is how a live source ends, so what was seen until then is kept.
+            _write_room(room, args)
+            raise
+        _write_room(room, args)
+
+
+def _results(source: Source, options: dict[str, Any]) -> Generator[tuple[Frame, Result], None, None]:
+    if isinstance(source, PictureSource):
+        yield source.frame, roombox.estimate(source.frame.image, **options)
+        return
+    from tqdm import tqdm
+
+    with (
+        roombox.Tracker(**options) as tracker,
+        closing(tracker.stream_frames(source)) as stream,
+        tqdm(total=source.frame_count, unit=" frames", leave=False, disable=None) as progress,
+    ):
+        for frame, result in stream:
+            progress.set_postfix_str(result.state, refresh=False)
+            progress.update()
+            yield frame, result
+
+
+def _writers(args: argparse.Namespace, source: Source) -> Iterator[writers.Writer]:
+    if args.json != "-":
+        single = isinstance(source, PictureSource)
+        yield SummaryWriter(print if single else _print_above_progress, single or not (args.json or args.output))
+    if args.json:
+        yield writers.JsonLinesWriter(None if args.json == "-" else Path(args.json), isinstance(source, FolderSource))
+    if args.output:
+        yield _annotated_writer(args.output, source)
+
+
+def _annotated_writer(path: Path, source: Source) -> writers.Writer:
+    if _names_a_folder(path):
+        return writers.FolderWriter(path)
+    if path.suffix.lower() in writers.VIDEO_CODECS:
+        return writers.VideoWriter(path, source.fps or _FPS_WITHOUT_A_CLOCK)
+    if path.suffix.lower() not in writers.PICTURE_SUFFIXES:
+        endings = ", ".join((*writers.PICTURE_SUFFIXES, *writers.VIDEO_CODECS))
+        raise OutputError(f"cannot tell what to write as {path}: end it in {endings}, or name a folder")
+    if source.frame_count != 1:
+        raise OutputError(f"{path} is one picture, but the source has many: name a video, such as out.mp4, or a folder")
+    return writers.PictureWriter(path)
+
+
+def _names_a_folder(path: Path) -> bool:
+    return path.is_dir() or not path.suffix
+
+
+def _check_outputs(args: argparse.Namespace, source: Source) -> None:
+    sources = files_of(args.source)
+    inputs = [*sources, *filter(None, (args.camera, args.room, Path(args.model)))]
+    json = Path(args.json) if args.json and args.json != "-" else None
+    files = [path for path in (json, args.save_room) if path]
+    check_destinations(filter(None, (args.output, *files)), inputs)
+    if args.output and _names_a_folder(args.output) and isinstance(source, (PictureSource, FolderSource)):
+        for path in sources:
+            check_destinations([args.output / path.name], [path])
+    for path in files:
+        if path.is_dir():
+            raise OutputError(f"{path} is a folder: give the name of a file")
+
+
+def _write_room(room: roombox.Room | None, args: argparse.Namespace) -> None:
+    if not args.save_room:
+        return
+    if room is None:
+        raise InputError("no room was found, so none was saved: show the camera the floor and a corner of the room")
+    room.save(args.save_room)
+
+
+def _print_above_progress(line: str) -> None:
+    from tqdm import tqdm
+
+    tqdm.write(line)
+    sys.stdout.flush()

@@ -1,0 +1,162 @@
+"""Files that grow frame by frame. None is touched before the first result, and each is whole once closed."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol, TextIO
+
+import cv2
+import numpy as np
+
+from roombox.errors import OutputError
+from roombox.files import replacing
+from roombox.outputs.overlay import draw_result
+from roombox.result import Result
+from roombox.sources.capture import quietly
+from roombox.sources.frame import Frame
+
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+# The encoders that every build of OpenCV has: pip's has no H.264.
+VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
+_LONGEST_VIDEO_SIDE = 4096
+
+
+class Writer(Protocol):
+    def write(self, frame: Frame, result: Result) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class JsonLinesWriter:
+    """One result a line, to a file or, for None, to standard output. `named` adds each picture's file name."""
+
+    def __init__(self, path: Path | None, named: bool = False) -> None:
+        self._path, self._named = path, named
+        self._file: TextIO | None = None
+
+    def write(self, frame: Frame, result: Result) -> None:
+        record = result.to_dict() | ({"name": frame.name} if self._named else {})
+        with _writing(self._path or "standard output"):
+            if self._path and not self._file:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = self._path.open("w", encoding="utf-8")
+            file = self._file or sys.stdout
+            file.write(json.dumps(record, allow_nan=False) + "\n")
+            file.flush()
+
+    def close(self) -> None:
+        if self._file:
+            with _writing(self._file.name):
+                self._file.close()
+
+
+class PictureWriter:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def write(self, frame: Frame, result: Result) -> None:
+        save_picture(draw_result(frame.image, result), self._path)
+
+    def close(self) -> None:
+        """The picture is whole as soon as it is written."""
+
+
+class FolderWriter:
+    """Pictures keep their names, and other frames are numbered."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._count = folder, 0
+
+    def write(self, frame: Frame, result: Result) -> None:
+        name = frame.name or f"{self._count:06d}.jpg"
+        name += "" if name.lower().endswith(PICTURE_SUFFIXES) else ".jpg"
+        save_picture(draw_result(frame.image, result), self._folder / name)
+        self._count += 1
+
+    def close(self) -> None:
+        """Each picture is whole as soon as it is written."""
+
+
+class VideoWriter:
+    """A video of the first frame's size. Frames of another size are fitted into it."""
+
+    def __init__(self, path: Path, fps: float) -> None:
+        if path.suffix.lower() not in VIDEO_CODECS:
+            raise OutputError(f"cannot write a video as {path}: end its name in {', '.join(VIDEO_CODECS)}")
+        self._path, self._fps = path, fps
+        self._video: cv2.VideoWriter | None = None
+        self._size = (0, 0)
+
+    def write(self, frame: Frame, result: Result) -> None:
+        self.write_image(draw_result(frame.image, result))
+
+    def write_image(self, image: np.ndarray) -> None:
+        """Add a uint8 BGR picture as it is."""
+        if self._video is None:
+            height, width = image.shape[:2]
+            scale = min(1, _LONGEST_VIDEO_SIDE / max(width, height))
+            # Colour is stored at half resolution, so both sides must be even.
+            self._size = (2 * round(width * scale / 2) or 2, 2 * round(height * scale / 2) or 2)
+            self._video = self._open()
+        self._video.write(_fitted(image, self._size))
+
+    def close(self) -> None:
+        if self._video is None:
+            return
+        self._video.release()
+        self._video = None
+        # OpenCV's writer reports no errors, not even a full disk.
+        with quietly():
+            readable = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG).isOpened()
+        if not readable:
+            raise OutputError(f"{self._path} was not written whole: check that the disk has room")
+
+    def _open(self) -> cv2.VideoWriter:
+        with _writing(self._path):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.open("ab").close()
+        codec = cv2.VideoWriter.fourcc(*VIDEO_CODECS[self._path.suffix.lower()])
+        with quietly():
+            video = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, round(self._fps, 2), self._size)
+        if not video.isOpened():
+            raise OutputError(f"this OpenCV cannot encode {self._path}: try a .avi file, or a folder")
+        return video
+
+
+def save_picture(image: np.ndarray, path: Path) -> None:
+    """In the format that the name's ending asks for. Unlike cv2.imwrite, it says why a write failed."""
+    with quietly():
+        try:
+            encoded, data = cv2.imencode(path.suffix, image)
+        except cv2.error:
+            encoded = False
+    if not encoded:
+        raise OutputError(f"cannot encode a {image.shape[1]}x{image.shape[0]} picture as {path}: use .png")
+    with replacing(path) as scratch:
+        scratch.write_bytes(data.tobytes())
+
+
+def _fitted(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    height, width = image.shape[:2]
+    if (width, height) == size:
+        return image
+    scale = min(size[0] / width, size[1] / height)
+    width, height = max(1, round(width * scale)), max(1, round(height * scale))
+    left, top = (size[0] - width) // 2, (size[1] - height) // 2
+    canvas = np.zeros((size[1], size[0], 3), np.uint8)
+    canvas[top : top + height, left : left + width] = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    return canvas
+
+
+@contextmanager
+def _writing(name: object) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # The reader has had enough, which is no fault.
+    except OSError as error:
+        raise OutputError(f"cannot write {name}: {error.strerror}. Choose another place") from error
