@@ -19,3 +19,7 @@ class BackendError(RoomboxError):
 
 class OutputError(RoomboxError):
     """A result cannot be written where it was asked for."""
+
+
+class ScaleError(RoomboxError):
+    """Metres were asked of a room that has no scale."""

@@ -5,6 +5,8 @@ from enum import Enum
 from typing import Any, Literal
 
 from roombox.layout.layout import Layout
+from roombox.room.face import Changes
+from roombox.room.room import Room
 
 FORMAT_VERSION = 1
 State = Literal["tracking", "limited", "lost"]
@@ -19,6 +21,8 @@ class Reason(str, Enum):
     """One face fills the picture."""
     LOW_CONFIDENCE = "low_confidence"
     """No box explains the picture well: a close-up, heavy clutter, or a space that is not a box."""
+    MOTION_LOST = "motion_lost"
+    """The frame does not follow from the last one. The room is kept for a moment, in case the view returns."""
 
     def __str__(self) -> str:
         return self.value
@@ -30,6 +34,9 @@ class Result:
     reason: Reason | None
     layout: Layout | None
     """The best guess, even when limited; None when there is none."""
+    room: Room | None = None
+    """None until the floor has been seen with confidence."""
+    changes: Changes = field(default_factory=Changes)
     timestamp: float | None = None
     age: float = 0.0
     """Seconds from the frame's arrival to this result."""
@@ -45,6 +52,8 @@ class Result:
             "state": self.state,
             "reason": self.reason and self.reason.value,
             "layout": self.layout and self.layout.to_dict(),
+            "room": self.room and self.room.to_dict(),
+            "changes": self.changes.to_dict(),
             "timestamp": self.timestamp,
             "age": round(self.age, 6),
             "dropped": self.dropped,

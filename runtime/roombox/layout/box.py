@@ -78,9 +78,9 @@ class Boxes:
     def __getitem__(self, rows: np.ndarray | list[int] | slice) -> "Boxes":
         return Boxes(self.rotation[rows], self.nearness[rows], self.intrinsics[rows])
 
-    @staticmethod
-    def join(parts: list["Boxes"]) -> "Boxes":
-        return Boxes(*map(np.concatenate, zip(*((p.rotation, p.nearness, p.intrinsics) for p in parts), strict=True)))
+    def resized(self, size: tuple[int, int], new_size: tuple[int, int]) -> "Boxes":
+        """The same views in a resized picture."""
+        return Boxes(self.rotation, self.nearness, resize_intrinsics(self.intrinsics, size, new_size))
 
     def planes(self) -> np.ndarray:
         """N x 6 x 3: each face's inverse depth as a linear function of (x, y, 1)."""
@@ -96,9 +96,10 @@ def wall_facing(rotation: np.ndarray) -> np.ndarray:
     return np.stack([np.cos(2 * heading), -np.sin(2 * heading)], axis=-1)
 
 
-def face_map(planes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The face (0-5) seen at each pixel, height x width, for one room's 6 x 3 planes."""
-    return (pixel_grid(size).T @ planes.T.astype(np.float32)).argmax(axis=1).astype(np.uint8).reshape(size[::-1])
+def face_map(planes: np.ndarray, size: tuple[int, int], points: np.ndarray | None = None) -> np.ndarray:
+    """The face (0-5) at each pixel, height x width, for one room's 6 x 3 planes. `points` replace the pixel grid."""
+    points = pixel_grid(size) if points is None else points
+    return (points.T @ planes.T.astype(np.float32)).argmax(axis=1).astype(np.uint8).reshape(size[::-1])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A room's outline in one picture."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ class Layout:
     size: tuple[int, int]
     """The picture's width and height."""
     confidence: float = 1.0
+    """From 0 to 1: how likely it is that the layout is about right."""
+    _curved_mask: Callable[[], np.ndarray] | None = field(default=None, repr=False)
 
     @staticmethod
     def from_corners(type: int, corners: np.ndarray, size: tuple[int, int]) -> "Layout":
@@ -51,6 +54,8 @@ class Layout:
 
     def mask(self) -> np.ndarray:
         """Each pixel's face, height x width uint8: 1 floor, 2 middle wall, 3 right wall, 4 left wall, 5 ceiling."""
+        if self._curved_mask:
+            return self._curved_mask()
         mask = np.full(self.size[::-1], Region.MIDDLE, dtype=np.uint8)
         upright = [edge for edge in self.edges if edge.label == "wall-wall"]
         for region in (Region.LEFT, Region.RIGHT, Region.FLOOR, Region.CEILING):

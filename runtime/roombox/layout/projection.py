@@ -1,55 +1,68 @@
 """From a box to the LSUN layout that its camera sees."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from roombox.layout.box import EDGE_FACES, face_map, visible_segments
+from roombox.layout.box import EDGE_FACES, visible_segments
 from roombox.layout.layout import Edge, Layout
-from roombox.layout.topologies import Topology, name_regions, topology_with
+from roombox.layout.topologies import Region, Topology, name_regions, topology_with
 
 _FACE_PAIRS = [tuple(pair) for pair in EDGE_FACES.tolist()]
-_AREA_GRID = (32, 24)
+_WALLS = {0, 1, 2, 3}
 
 
 def project(planes: np.ndarray, size: tuple[int, int], confidence: float = 1.0) -> Layout | None:
     """The layout of one box's 6 x 3 planes, or None where a single face fills the picture."""
     segments = visible_segments(planes[None], size)
-    pairs = [_FACE_PAIRS[edge] for edge in segments.edge]
-    faces = {face for pair in pairs for face in pair}
-    walls = faces & {0, 1, 2, 3}
-    if len(walls) == 4:
+    edges = dict(zip(segments.edge.tolist(), segments.ends, strict=True))
+    return layout_from_edges(edges, planes @ (size[0] / 2, size[1] / 2, 1), size, confidence)
+
+
+def layout_from_edges(
+    polylines: dict[int, np.ndarray],
+    ahead: np.ndarray,
+    size: tuple[int, int],
+    confidence: float,
+    curved_faces: Callable[[], np.ndarray] | None = None,
+) -> Layout | None:
+    """Name the faces and order the corners.
+
+    `polylines` are keyed by their row of EDGE_FACES. `ahead` is each face's inverse depth in the middle of the
+    picture. Under a distorting lens, `curved_faces` makes the face map.
+    """
+    faces = {face for edge in polylines for face in _FACE_PAIRS[edge]}
+    hidden_walls = _WALLS - faces
+    if not hidden_walls:
         # Straight up or down, all four walls may show; LSUN knows three.
-        return project(_without_smallest_wall(planes, size), size, confidence)
-    if walls in ({0, 2}, {1, 3}):
-        centre = (size[0] / 2, size[1] / 2, 1)
-        faces.add(max({0, 1, 2, 3} - walls, key=lambda wall: planes[wall] @ centre))
+        faces.remove(min(_WALLS, key=lambda wall: ahead[wall]))
+    elif hidden_walls in ({0, 2}, {1, 3}):
+        faces.add(max(hidden_walls, key=lambda wall: ahead[wall]))
     names = name_regions(faces)
     topology = topology_with(names.values())
     if topology is None:
         return None
-    edges = tuple(Edge((names[a], names[b]), ends) for (a, b), ends in zip(pairs, segments.ends, strict=True))
+    pairs = {edge: _FACE_PAIRS[edge] for edge in polylines if faces.issuperset(_FACE_PAIRS[edge])}
+    edges = tuple(Edge((names[first], names[second]), polylines[edge]) for edge, (first, second) in pairs.items())
+    if not edges:
+        return None
     corners = np.clip(_corners(topology, edges), 0, (size[0] - 1, size[1] - 1))
-    return Layout(topology.type, corners, edges, size, confidence)
+    labels = np.array([names.get(face, Region.MIDDLE) for face in range(6)], dtype=np.uint8)
+    mask = (lambda: labels[curved_faces()]) if curved_faces else None
+    return Layout(topology.type, corners, edges, size, confidence, mask)
 
 
 def _corners(topology: Topology, edges: tuple[Edge, ...]) -> np.ndarray:
     """LSUN has no type for edges that meet just outside the picture: their corner goes between their ends."""
-    total = np.zeros((topology.corner_count, 2))
-    count = np.zeros(topology.corner_count)
+    ends: list[list[np.ndarray]] = [[] for _ in range(topology.corner_count)]
     for edge in edges:
-        for corner, point in zip(topology.joins[edge.regions], edge.points, strict=True):
-            total[corner] += point
-            count[corner] += 1
-    while not count.all():
-        for join in topology.joins.values():
-            for known, unknown in (join, join[::-1]):
-                if count[known] and not count[unknown]:
-                    total[unknown], count[unknown] = total[known], count[known]
-    return total / count[:, None]
-
-
-def _without_smallest_wall(planes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    coarse = planes * (size[0] / _AREA_GRID[0], size[1] / _AREA_GRID[1], 1)
-    areas = np.bincount(face_map(coarse, _AREA_GRID).ravel(), minlength=4)[:4]
-    planes = planes.copy()
-    planes[areas.argmin()] = (0, 0, -1)
-    return planes
+        start, stop = topology.joins[edge.regions]
+        ends[start].append(edge.points[0])
+        ends[stop].append(edge.points[-1])
+    while not all(ends):
+        known = [corner for corner in ends if corner]
+        for start, stop in topology.joins.values():
+            ends[start], ends[stop] = ends[start] or ends[stop], ends[stop] or ends[start]
+        if sum(map(bool, ends)) == len(known):
+            ends = [corner or known[0] for corner in ends]
+    return np.array([sum(corner) / len(corner) for corner in ends])

@@ -1,6 +1,7 @@
 """What one frame's maps say for and against a box. Scores are in square map pixels; energy is their negative."""
 
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -46,6 +47,20 @@ def _cell_centres(size: tuple[int, int]) -> np.ndarray:
     return centres
 
 
+class Fit(NamedTuple):
+    """How well N boxes suit the maps."""
+
+    energy: np.ndarray
+    """N: lower is better."""
+    segments: Segments
+    support: np.ndarray
+    """E: the mean of each edge's own map along it."""
+    areas: np.ndarray
+    """N x 6, in square map pixels."""
+    face_scores: np.ndarray
+    """N x CHANNELS: what the faces earn from each channel."""
+
+
 class Evidence:
     def __init__(self, maps: np.ndarray) -> None:
         """`maps`: height x width x CHANNELS, float32."""
@@ -81,13 +96,15 @@ class Evidence:
         covered = (depths == depths.max(axis=1, keepdims=True)).astype(np.float32)
         return CELL**2 * (covered.reshape(len(planes) * 6, -1) @ self.cells.T).reshape(-1, 6, CHANNELS)
 
-    def energy(self, boxes: Boxes) -> np.ndarray:
-        """N: lower is better."""
+    def fit(self, boxes: Boxes) -> Fit:
         planes = boxes.planes()
         segments = visible_segments(planes, self.size)
-        edges = (self.along(segments) * EDGE_WEIGHTS[segments.edge]).sum(axis=1) * segments.length
-        regions = (self.face_sums(planes) * face_weights(boxes)).sum(axis=(1, 2))
-        return -regions - np.bincount(segments.room, edges, len(boxes))
+        along, sums = self.along(segments), self.face_sums(planes)
+        edges = (along * EDGE_WEIGHTS[segments.edge]).sum(axis=1) * segments.length
+        faces = (sums * face_weights(boxes)).sum(axis=1)
+        energy = -faces.sum(axis=1) - np.bincount(segments.room, edges, len(boxes))
+        support = along[np.arange(len(along)), EDGE_KINDS[segments.edge]]
+        return Fit(energy, segments, support, sums[:, :, REGIONS].sum(axis=2), faces)
 
     @cached_property
     def shares(self) -> dict[int, float]:

@@ -14,7 +14,9 @@ from roombox.solver.forces import Springs
 FREEDOMS = 12
 TURN, LENS, NEARNESS = slice(0, 3), slice(3, 6), slice(6, 12)
 FARTHEST = 1e-4
-"""The nearness of a face that is nowhere in sight, where the nearest has 1."""
+"""The nearness of a face that is nowhere in sight, where the nearest has about 1."""
+DAMPING = np.diag([30.0] * 3 + [10.0] * 3 + [2.0] * 6)
+"""Holds back whatever nothing else holds."""
 
 CROSS = np.array([np.cross(axis, np.eye(3)).T for axis in np.eye(3)])
 """CROSS[i] @ v is axis i crossed with v."""
@@ -37,7 +39,7 @@ class Load(NamedTuple):
         return Load(self.force + other.force, self.stiffness + other.stiffness)
 
     def balance(self) -> np.ndarray:
-        return np.linalg.solve(self.stiffness, self.force[:, :, None])[:, :, 0]
+        return np.linalg.solve(self.stiffness + DAMPING, self.force[:, :, None])[:, :, 0]
 
 
 def end_mobility(boxes: Boxes, segments: Segments) -> np.ndarray:
@@ -61,16 +63,18 @@ def spring_load(boxes: Boxes, segments: Segments, springs: Springs) -> Load:
     return Load(force, stiffness.reshape(-1, FREEDOMS, FREEDOMS))
 
 
+def rotation_of(turn: np.ndarray) -> np.ndarray:
+    """N x 3 x 3 from N x 3 rotation vectors."""
+    angle = np.sqrt(turn[:, None] @ turn[:, :, None]) + 1e-12
+    cross = (turn @ CROSS.reshape(3, 9)).reshape(-1, 3, 3) / angle
+    return _IDENTITY + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)
+
+
 def moved(boxes: Boxes, move: np.ndarray) -> Boxes:
     """The boxes after N x FREEDOMS moves."""
     move = move / np.maximum(np.abs(move).max(axis=1, keepdims=True), 1)
-    # Cayley's formula gives an exact rotation with no trigonometry.
-    half = move[:, TURN] / 2
-    cross = (half @ CROSS.reshape(3, 9)).reshape(-1, 3, 3)
-    turn = _IDENTITY + (cross + cross @ cross) * (2 / (1 + half[:, None] @ half[:, :, None]))
     growth = np.exp(move)
     focal = boxes.intrinsics[:, :2]
     intrinsics = np.concatenate([focal * growth[:, 3:4], boxes.intrinsics[:, 2:] + focal * move[:, 4:6]], axis=1)
-    nearness = boxes.nearness * growth[:, NEARNESS]
-    nearness = np.maximum(nearness / nearness.max(axis=1, keepdims=True), FARTHEST)
-    return Boxes(boxes.rotation @ turn, nearness, intrinsics)
+    nearness = np.maximum(boxes.nearness * growth[:, NEARNESS], FARTHEST)
+    return Boxes(boxes.rotation @ rotation_of(move[:, TURN]), nearness, intrinsics)

@@ -16,7 +16,7 @@ CENTRE_SPREAD = 0.06
 ROLL_SPREAD = 0.035
 PITCH_SPREAD = 0.25
 YAW_SPREAD = 0.08
-_DAMPING = np.diag([30.0] * 3 + [10.0] * 3 + [2.0] * 6)
+GRAVITY_SPREAD = 0.005
 _KNOWN = 1e-5
 
 
@@ -36,22 +36,23 @@ class Lens:
         return Lens(resize_intrinsics(intrinsics, size, map_size), known)
 
 
-def prior_load(boxes: Boxes, lens: Lens, evidence: Evidence) -> Load:
-    """Pull toward an upright camera, the usual lens, and the yaw that the walls' facing gives."""
+def prior_load(boxes: Boxes, lens: Lens, evidence: Evidence, true_up: np.ndarray | None) -> Load:
+    """Pull toward an upright camera (or the measured `true_up`), the usual lens, and the yaw that the walls' facing gives."""
     count = len(boxes)
     up, forward = boxes.rotation[:, 2], boxes.rotation[:, :2, 2]
-    gap, rate = np.empty((count, 6)), np.zeros((count, 6, FREEDOMS))
+    gap, rate = np.empty((count, 7)), np.zeros((count, 7, FREEDOMS))
     # Roll and pitch are the x and z of "up" in camera axes, which a turn moves by up x turn.
-    gap[:, :2] = -up[:, ::2]
-    rate[:, :2, TURN] = (up @ CROSS.reshape(3, 9)).reshape(count, 3, 3)[:, ::2]
-    gap[:, 2] = np.angle(evidence.heading * (forward @ (1, -1j)) ** 4) / 4
-    rate[:, 2, TURN] = up
-    gap[:, 3] = np.log(lens.intrinsics[0] / boxes.intrinsics[:, 0])
-    gap[:, 4:] = (lens.intrinsics[2:] - boxes.intrinsics[:, 2:]) / boxes.intrinsics[:, :2]
-    rate[:, 3:, LENS] = np.eye(3)
+    gap[:, :3] = ((0, -1, 0) if true_up is None else true_up) - up
+    rate[:, :3, TURN] = (up @ CROSS.reshape(3, 9)).reshape(count, 3, 3)
+    gap[:, 3] = np.angle(evidence.heading * (forward @ (1, -1j)) ** 4) / 4
+    rate[:, 3, TURN] = up
+    gap[:, 4] = np.log(lens.intrinsics[0] / boxes.intrinsics[:, 0])
+    gap[:, 5:] = (lens.intrinsics[2:] - boxes.intrinsics[:, 2:]) / boxes.intrinsics[:, :2]
+    rate[:, 4:, LENS] = np.eye(3)
+    tilt_spread = [ROLL_SPREAD, np.inf, PITCH_SPREAD] if true_up is None else [GRAVITY_SPREAD] * 3
     lens_spread = [_KNOWN] * 3 if lens.known else [FOCAL_SPREAD, CENTRE_SPREAD, CENTRE_SPREAD]
-    spread = np.array([ROLL_SPREAD, PITCH_SPREAD, YAW_SPREAD / (abs(evidence.heading) + 1e-3) ** 0.5, *lens_spread])
-    # Heavy tails for the angles: a camera that is clearly rolled is believed.
-    variance = spread**2 + gap**2 * (0.5, 0.2, 0.2, 0, 0, 0)
+    spread = np.array([*tilt_spread, YAW_SPREAD / (abs(evidence.heading) + 1e-3) ** 0.5, *lens_spread])
+    # Heavy tails for the guessed angles: a camera that is clearly rolled is believed.
+    variance = spread**2 + gap**2 * ((0.5, 0, 0.2, 0.2, 0, 0, 0) if true_up is None else (0, 0, 0, 0.2, 0, 0, 0))
     pull = (rate / variance[:, :, None]).transpose(0, 2, 1)
-    return Load((pull @ gap[:, :, None])[:, :, 0], pull @ rate + _DAMPING)
+    return Load((pull @ gap[:, :, None])[:, :, 0], pull @ rate)

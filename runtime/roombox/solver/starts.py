@@ -23,10 +23,11 @@ def _faces_shown() -> np.ndarray:
 _FACES_SHOWN = _faces_shown()
 
 
-def topology_starts(evidence: Evidence, lens: Lens) -> Boxes:
+def topology_starts(evidence: Evidence, lens: Lens, up: np.ndarray | None) -> Boxes:
     """Every topology in its usual shape, turned as the walls' facing says."""
     floor, ceiling = evidence.shares[FLOOR], evidence.shares[CEILING]
-    rotation = room_from_camera(float(np.angle(evidence.heading)) / 4, 0.8 * (ceiling - floor), 0.0)
+    tilt = (0.8 * (ceiling - floor), 0.0) if up is None else (np.arcsin(up[2]), np.arctan2(-up[0], -up[1]))
+    rotation = room_from_camera(float(np.angle(evidence.heading)) / 4, *tilt)
     lone_wall = Boxes(rotation[None], np.where(np.arange(6) == 0, 1, FARTHEST)[None], lens.intrinsics[None])
     shares = np.array([0, _SIDE_WALL_SHARE, 0, _SIDE_WALL_SHARE, floor, ceiling]).clip(_LEAST_SHARE)
     nearness = _nearness_to_take(evidence, lone_wall, shares[:, None])[0][:, 0]

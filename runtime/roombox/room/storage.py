@@ -1,0 +1,66 @@
+"""Saved rooms: `Room.to_dict()` as JSON, with the format's name and version."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from roombox.camera import Camera
+from roombox.errors import InputError
+from roombox.files import replacing
+from roombox.poses import as_pose
+from roombox.room.face import AXES, SIDES, Face, label_of
+from roombox.room.room import Room, ScaleSource
+
+FORMAT, FORMAT_VERSION = "roombox.room", 1
+_LARGEST_FILE = 1 << 20
+
+
+def save_room(room: Room, path: str | os.PathLike[str]) -> None:
+    text = json.dumps({"format": FORMAT, "version": FORMAT_VERSION} | room.to_dict(), indent=1, allow_nan=False)
+    with replacing(Path(path)) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def load_room(path: str | os.PathLike[str]) -> Room:
+    try:
+        if Path(path).stat().st_size > _LARGEST_FILE:
+            raise ValueError("it is over 1 MB")
+        stored = json.loads(Path(path).read_bytes())
+        if stored["format"] != FORMAT:
+            raise ValueError(f"its format is {stored['format']!r}")
+        if stored["version"] <= FORMAT_VERSION:
+            return _room(stored)
+    except OSError as error:
+        raise InputError(f"cannot read the room {path}: {error.strerror}. Check the path") from error
+    except (KeyError, TypeError, ValueError, InputError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not a saved room ({cause}): give a file that Room.save wrote") from error
+    raise InputError(f"{path} is a version {stored['version']} room: upgrade roombox to open it")
+
+
+def _room(stored: dict[str, Any]) -> Room:
+    if stored["scale_source"] not in (None, *get_args(ScaleSource)):
+        raise ValueError(f"its scale_source is {stored['scale_source']!r}")
+    world = stored["world_from_room"]
+    return Room(
+        str(stored["id"]),
+        tuple(_face(face) for face in stored["faces"]),
+        as_pose(stored["room_from_camera"], "room_from_camera"),
+        Camera(**stored["camera"] | {"distortion": tuple(stored["camera"]["distortion"])}),
+        bool(stored["focal_length_estimated"]),
+        stored["scale_source"],
+        None if world is None else as_pose(world, "world_from_room"),
+    )
+
+
+def _face(stored: dict[str, Any]) -> Face:
+    pose = as_pose(stored["room_from_face"], "room_from_face")
+    polygon = np.array(stored["polygon"], dtype=float).reshape(4, 2)
+    numbers = float(stored["confidence"]), float(stored["distance_uncertainty"])
+    aligned = any(np.allclose(pose[:3, :3], axes) and stored["label"] == label_of(i) for i, axes in enumerate(AXES))
+    if not aligned or not np.isfinite([*polygon.flat, *numbers]).all() or not set(stored["seen_edges"]) <= set(SIDES):
+        raise ValueError(f"{stored['id']!r} is no face of a box")
+    return Face(str(stored["id"]), stored["label"], pose, polygon, *numbers, tuple(stored["seen_edges"]))

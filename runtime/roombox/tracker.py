@@ -1,0 +1,152 @@
+"""The public way in: `Tracker` for a stream of frames, `estimate` for one picture."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+from collections.abc import Generator
+from contextlib import closing
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from roombox.camera import Camera
+from roombox.engines.choose import open_engine
+from roombox.engines.contract import Engine
+from roombox.errors import InputError, RoomboxError
+from roombox.result import Result
+from roombox.room.room import Room
+from roombox.sources.frame import Frame, Source
+from roombox.sources.pictures import as_image
+from roombox.tracking.follower import Follower
+from roombox.tracking.sight import Sight, look
+
+if TYPE_CHECKING:
+    Picture = str | os.PathLike[str] | np.ndarray
+    SourceName = int | str | os.PathLike[str] | Source
+
+_HIGHEST_CAMERA = 20.0
+
+
+class Tracker:
+    """Follows the room through one camera's frames. Use one tracker from one thread at a time.
+
+    `model`: "fast", "accurate" or an ONNX file. `backend`: "auto", "tensorrt", "cuda" or "cpu". `precision`: "auto",
+    "fp32", "fp16" or "int8". `camera`: without one, the focal length is estimated. `camera_height`: metres above the
+    floor. `room`: a saved room to go on with, which needs `world_from_camera` with each frame.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: str | os.PathLike[str] = "fast",
+        backend: str = "auto",
+        precision: str = "auto",
+        threads: int | None = None,
+        camera: Camera | None = None,
+        camera_height: float | None = None,
+        room: Room | None = None,
+    ) -> None:
+        self._camera, self._follower = camera, _new_follower(camera, camera_height, room)
+        self.engine = open_engine(model, backend, precision, threads)
+        self._closed = False
+
+    def update(
+        self,
+        image: Picture,
+        *,
+        timestamp: float | None = None,
+        world_from_camera: np.ndarray | None = None,
+        gravity: np.ndarray | None = None,
+        depth: np.ndarray | None = None,
+    ) -> Result:
+        """Take the next frame: a uint8 BGR or grey array, or a path.
+
+        `timestamp` is in seconds; `world_from_camera` is the host's metric 4 x 4 pose; `gravity` points down, in
+        camera axes; `depth` is z in metres, registered to the image, 0 or NaN where unknown.
+        """
+        return self.follow(self.perceive(Frame(as_image(image), timestamp, None, world_from_camera, gravity, depth)))
+
+    def stream(self, source: SourceName) -> Generator[Result, None, None]:
+        """Results for a camera index, picture, folder, video, bag, URL or GStreamer pipeline."""
+        with closing(self.stream_frames(source)) as pairs:
+            for _, result in pairs:
+                yield result
+
+    def stream_frames(self, source: SourceName) -> Generator[tuple[Frame, Result], None, None]:
+        """As `stream`, with each result's frame."""
+        from roombox.sources.open import open_source
+        from roombox.streaming import stream
+
+        yield from stream(open_source(source), self.perceive, self.follow)
+
+    def perceive(self, frame: Frame) -> Sight:
+        """The first half of `update`. It keeps no state, so it may run ahead on another thread."""
+        if self._closed:
+            raise RoomboxError("this tracker is closed: make a new one")
+        return look(frame, self.engine, self._camera)
+
+    def follow(self, sight: Sight) -> Result:
+        """The second half of `update`."""
+        return self._follower.follow(sight)
+
+    def reset(self) -> None:
+        """Forget the room. The next frame is solved cold, and its `changes` remove the old faces."""
+        self._follower.forget()
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self.engine.close()
+
+    def __enter__(self) -> Tracker:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def estimate(
+    image: Picture,
+    *,
+    model: str | os.PathLike[str] = "fast",
+    backend: str = "auto",
+    precision: str = "auto",
+    threads: int | None = None,
+    camera: Camera | None = None,
+    camera_height: float | None = None,
+    room: Room | None = None,
+    timestamp: float | None = None,
+    world_from_camera: np.ndarray | None = None,
+    gravity: np.ndarray | None = None,
+    depth: np.ndarray | None = None,
+) -> Result:
+    """Solve one picture cold, with the options of `Tracker` and its `update`. The engine is loaded once and reused."""
+    follower = _new_follower(camera, camera_height, room)
+    frame = Frame(as_image(image), timestamp, None, world_from_camera, gravity, depth)
+    # A model file that was written again is another model.
+    written = os.stat(model).st_mtime_ns if isinstance(model, str | os.PathLike) and os.path.isfile(model) else 0  # noqa: PTH113, PTH116
+    return follower.follow(look(frame, _shared_engine(model, backend, precision, threads, written), camera))
+
+
+@lru_cache(maxsize=4)
+def _shared_engine(model: str, backend: str, precision: str, threads: int | None, written: int) -> Engine:
+    return open_engine(model, backend, precision, threads)
+
+
+def _new_follower(camera: Camera | None, camera_height: float | None, room: Room | None) -> Follower:
+    if camera is not None and not isinstance(camera, Camera):
+        raise InputError(f"camera is {camera!r}: give a roombox.Camera, such as Camera.load(path)")
+    if camera_height is not None and not (
+        isinstance(camera_height, numbers.Real) and math.isfinite(camera_height) and 0 < camera_height < _HIGHEST_CAMERA
+    ):
+        raise InputError(f"camera_height is {camera_height!r}: give metres, above 0 and under {_HIGHEST_CAMERA:g}")
+    if room is not None and not isinstance(room, Room):
+        raise InputError(f"room is {room!r}: give a roombox.Room, such as Room.load(path)")
+    if room is not None and (room.world_from_room is None or room.scale_source is None):
+        raise InputError(
+            "this room was tracked without host poses or metres, so it cannot be found again: leave it out"
+        )
+    return Follower(camera_height, room)

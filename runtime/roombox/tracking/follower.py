@@ -1,0 +1,122 @@
+"""Which room a frame belongs to: go on with the track, coast, or start again."""
+
+import time
+
+from roombox.errors import InputError
+from roombox.layout.box import Boxes
+from roombox.result import Reason, Result, State
+from roombox.room.face import Changes, Face
+from roombox.room.room import Room
+from roombox.tracking.placement import Placement
+from roombox.tracking.sight import Sight
+from roombox.tracking.track import Track
+
+_USUAL_INTERVAL = 1 / 30
+COAST_SECONDS = 2.0
+_SECOND_OPINION_SECONDS = 0.3
+_CLEARLY_BETTER = 120.0
+"""Energy by which a cold solve must beat the tracked box to count against it."""
+_STRIKES = 4
+
+
+class Follower:
+    def __init__(self, camera_height: float | None, saved: Room | None = None) -> None:
+        self._camera_height, self._saved = camera_height, saved
+        self._track: Track | None = None
+        self._timestamp: float | None = None
+        self._unseen = 0.0
+        """Seconds since the track last took a frame."""
+        self._doubted = 0.0
+        self._strikes = 0
+        self._room: Room | None = None
+        self._faces: tuple[Face, ...] = ()
+
+    def forget(self) -> None:
+        """The next result removes every face."""
+        self._track = self._saved = self._room = self._timestamp = None
+
+    def follow(self, sight: Sight) -> Result:
+        started = time.perf_counter()
+        timings = dict(sight.timings)
+        self._resume_saved(sight)
+        seconds = self._advance_clock(sight)
+        box, confidence, reason = self._bare(sight) if sight.featureless else self._solve(sight, seconds, timings)
+        layout = sight.view.layout(box, sight.solver.evidence.size, confidence) if box else None
+        if layout is None and reason is not Reason.FEATURELESS:
+            reason = Reason.NO_EDGES
+        if self._track is None:
+            self._room = None
+        elif not self._unseen:
+            self._room = self._track.placement.room(self._track.belief, sight)
+        before, self._faces = self._faces, self._room.faces if self._room else ()
+        state: State = "tracking" if reason is None else "limited" if layout or self._room else "lost"
+        spent = 1e3 * (time.perf_counter() - started)
+        timings["room"] = spent - sum(timings.get(stage, 0) for stage in ("motion", "solve", "cold"))
+        changes = Changes.between(before, self._faces)
+        age = sum(timings.values()) / 1e3
+        return Result(state, reason, layout, self._room, changes, sight.timestamp, age, timings=timings)
+
+    def _advance_clock(self, sight: Sight) -> float:
+        """Seconds since the last frame. A clock that is missing, stands still or runs back tells nothing."""
+        now, before = sight.timestamp, self._timestamp
+        seconds = now - before if now is not None and before is not None and now > before else _USUAL_INTERVAL
+        self._timestamp = now
+        self._unseen += seconds
+        if self._track:
+            lens, other = sight.solver.lens, self._track.flow.reference.solver.lens
+            if lens.known != other.known or abs(lens.intrinsics - other.intrinsics).max() > 0.5:
+                self._track = None
+        return seconds
+
+    def _resume_saved(self, sight: Sight) -> None:
+        if self._saved is None:
+            return
+        if sight.world_from_camera is None:
+            raise InputError(
+                "a box looks the same from several places, so going on with a saved room needs each frame's "
+                "world_from_camera, in the world frame that it was saved in"
+            )
+        resumed = None if sight.featureless else Placement.resume(self._saved, sight)
+        if resumed:
+            self._start(Track(sight, resumed[1], resumed[0], level=False))
+            self._saved = None
+
+    def _bare(self, sight: Sight) -> tuple[Boxes | None, float, Reason]:
+        """A frame that shows nothing: go by the host's pose, or by the last motion for a while."""
+        track = self._track
+        if track and sight.world_from_camera is not None and track.carry(sight, self._unseen):
+            self._unseen = 0
+        if track is None or track.placement.id is None or self._unseen > COAST_SECONDS:
+            self._track = track if self._unseen <= COAST_SECONDS else None
+            return None, 0.0, Reason.FEATURELESS
+        return track.predicted(self._unseen), 0.0, Reason.FEATURELESS
+
+    def _solve(self, sight: Sight, seconds: float, timings: dict[str, float]) -> tuple[Boxes, float, Reason | None]:
+        track = self._track
+        if track and track.follow(sight, self._unseen, timings):
+            self._unseen = 0
+            self._doubted = 0 if track.confident else self._doubted + seconds
+            self._strikes *= not track.confident
+            if self._doubted >= _SECOND_OPINION_SECONDS:
+                self._doubted = 0
+                fresh = self._cold(sight, timings)
+                better = fresh.confident and fresh.energy < track.energy - _CLEARLY_BETTER
+                self._strikes = self._strikes + 1 if better else 0
+                if self._strikes >= (_STRIKES if track.placement.survey.established.any() else 1):
+                    track = self._start(fresh)
+        else:
+            fresh = self._cold(sight, timings)
+            if track and track.placement.id and not fresh.confident and self._unseen <= COAST_SECONDS:
+                return fresh.belief.box, fresh.confidence, Reason.MOTION_LOST
+            track = self._start(fresh)
+        return track.belief.box, float(track.confidence), None if track.confident else Reason.LOW_CONFIDENCE
+
+    def _cold(self, sight: Sight, timings: dict[str, float]) -> Track:
+        started = time.perf_counter()
+        track = Track.cold(sight, self._camera_height)
+        timings["cold"] = 1e3 * (time.perf_counter() - started)
+        return track
+
+    def _start(self, track: Track) -> Track:
+        self._track, self._unseen, self._doubted, self._strikes = track, 0.0, 0.0, 0
+        return track

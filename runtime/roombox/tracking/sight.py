@@ -1,0 +1,100 @@
+"""All that is worked out from a frame alone, before any memory is touched."""
+
+import time
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from roombox.camera import Camera
+from roombox.engines.contract import Engine
+from roombox.engines.maps import shrink
+from roombox.errors import InputError
+from roombox.poses import as_pose
+from roombox.solver.evidence import Evidence
+from roombox.solver.pio import Solver
+from roombox.sources.frame import Frame
+from roombox.sources.pictures import as_image
+from roombox.tracking.view import View, view_of
+
+GREY_SCALE = 4
+"""Grey pixels in a map pixel."""
+_LEAST_CONTRAST = 1.0
+_LEAST_STRUCTURE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    view: View
+    solver: Solver
+    grey: np.ndarray
+    """The solved view, GREY_SCALE times the maps' size."""
+    thumbnail: np.ndarray
+    """The same at the maps' size, float32."""
+    timestamp: float | None
+    world_from_camera: np.ndarray | None
+    depth: np.ndarray | None
+    timings: dict[str, float]
+
+    @property
+    def featureless(self) -> bool:
+        """Blank, or noise: nothing is left of it once it is averaged over large blocks."""
+        blocks = cv2.resize(self.thumbnail, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+        coarse, fine = (float(cv2.meanStdDev(image)[1][0, 0]) for image in (blocks, self.grey))
+        return coarse < max(_LEAST_CONTRAST, _LEAST_STRUCTURE * fine)
+
+
+def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
+    """Check a frame's inputs and run the network on it. A `camera` given here overrides the frame's own."""
+    started = time.perf_counter()
+    image = as_image(frame.image)
+    view = view_of((image.shape[1], image.shape[0]), camera or frame.camera)
+    pose = None if frame.world_from_camera is None else as_pose(frame.world_from_camera, "world_from_camera")
+    timestamp, up, depth = _timestamp(frame.timestamp), _up(frame.gravity), _depth(frame.depth, view.size)
+    picture = view.picture(image, engine.input_size)
+    prepared = time.perf_counter()
+    evidence = Evidence(engine.infer(picture))
+    inferred = time.perf_counter()
+    grey = shrink(
+        cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (GREY_SCALE * evidence.size[0], GREY_SCALE * evidence.size[1])
+    )
+    thumbnail = shrink(grey, evidence.size).astype(np.float32)
+    timings = {
+        "prepare": 1e3 * (prepared - started + time.perf_counter() - inferred),
+        "network": 1e3 * (inferred - prepared),
+    }
+    return Sight(view, Solver(evidence, view.lens(evidence.size), up), grey, thumbnail, timestamp, pose, depth, timings)
+
+
+def _numbers(value: object, shape: tuple[int, ...], complaint: str) -> np.ndarray:
+    try:
+        numbers = np.array(value, dtype=float).reshape(shape)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{complaint}, not {value!r}") from error
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{complaint}, not {value!r}")
+    return numbers
+
+
+def _timestamp(timestamp: float | None) -> float | None:
+    return None if timestamp is None else float(_numbers(timestamp, (), "timestamp must be a number of seconds"))
+
+
+def _up(gravity: np.ndarray | None) -> np.ndarray | None:
+    if gravity is None:
+        return None
+    down = _numbers(gravity, (3,), "gravity must be three numbers that point down in camera axes")
+    if not down.any():
+        raise InputError("gravity is zero, so it has no direction: pass None where it is unknown")
+    return -down / np.linalg.norm(down)
+
+
+def _depth(depth: np.ndarray | None, size: tuple[int, int]) -> np.ndarray | None:
+    if depth is None:
+        return None
+    depth = np.squeeze(depth)
+    if depth.ndim != 2 or abs(depth.shape[1] * size[1] - depth.shape[0] * size[0]) > 2 * max(size):
+        raise InputError(f"depth has shape {depth.shape}: register it to the {size[0]}x{size[1]} picture")
+    if depth.dtype.kind != "f":
+        raise InputError(f"depth has dtype {depth.dtype}: give floats in metres (divide millimetres by 1000)")
+    return depth

@@ -1,0 +1,108 @@
+"""The record of what was seen of each face, and the `Face` objects published from it."""
+
+import numpy as np
+
+from roombox.layout.box import EDGE_FACES, OUTWARD, Boxes, ray_from_pixel
+from roombox.poses import pose_of
+from roombox.room.face import AXES, NAMES, NEIGHBOURS, SIDES, Face, label_of
+from roombox.solver.evidence import Evidence, Fit
+
+_ENOUGH_TO_PUBLISH = 1.0
+_SEEN_EDGE = 3.0
+"""Map pixels of certain edge."""
+_FULL_EDGE = 6.0
+_FARTHEST_REACH = 12.0
+"""In the box's unit. Near the horizon a floor of unknown end would run on for ever."""
+_REPUBLISH = 0.005
+"""A face is updated once it has moved or grown by this share of its distance from the origin plus the camera's height."""
+
+
+class Survey:
+    """Lengths are in the box's unit and frame."""
+
+    def __init__(self) -> None:
+        self.support = np.zeros(6)
+        """Confident looks at each face, weighted by how clear its edges were."""
+        self.reach = np.full((6, 6), -np.inf)
+        """[face, direction]: how far along each OUTWARD direction the face was seen to go."""
+        self.met = np.zeros((6, 6), dtype=bool)
+        """Pairs of faces whose shared edge was seen."""
+        self.faces: dict[int, Face] = {}
+        self._published = np.zeros((6, 5))
+
+    def observe(self, evidence: Evidence, box: Boxes, position: np.ndarray, fit: Fit, weight: float) -> None:
+        """Take in row 0 of a confident fit."""
+        own = fit.segments.room == 0
+        pairs, strength = EDGE_FACES[fit.segments.edge[own]], (fit.support * fit.segments.length)[own]
+        clear = pairs[strength > _SEEN_EDGE]
+        self.met[clear, clear[:, ::-1]] = True
+        self.support += weight * np.minimum(np.bincount(pairs.ravel(), strength.repeat(2), 6) / _FULL_EDGE, 1)
+        right, bottom = evidence.size[0] - 0.5, evidence.size[1] - 0.5
+        corners = [(-0.5, -0.5), (right, -0.5), (-0.5, bottom), (right, bottom)]
+        pixels = np.concatenate([fit.segments.ends[own].reshape(-1, 2), corners])
+        matrix = box.rotation[0] @ ray_from_pixel(box.intrinsics[0])
+        toward = (pixels @ matrix[:, :2].T + matrix[:, 2]) @ OUTWARD.T
+        depths = toward * box.nearness[0]
+        nearest = depths.max(axis=1, keepdims=True)
+        places = OUTWARD @ position + toward / np.maximum(nearest, 1 / _FARTHEST_REACH)
+        on_face = depths > 0.999 * nearest
+        self.reach = np.maximum(self.reach, np.where(on_face[:, :, None], places[:, None], -np.inf).max(axis=0))
+
+    def forget(self, face: int) -> None:
+        self.support[face], self.reach[face] = 0, -np.inf
+        self.met[face] = self.met[:, face] = False
+
+    def recall(self, faces: tuple[Face, ...]) -> None:
+        """Go on from a saved room, whose frame and unit the box now has."""
+        for face in faces:
+            index = face_index(face)
+            self.faces[index] = face
+            self.support[index] = max(_ENOUGH_TO_PUBLISH, face.confidence / max(1 - face.confidence, 0.02))
+            self.reach[index] = (face.corners @ OUTWARD.T).max(axis=0)
+            self._published[index] = self.reach[index, [*NEIGHBOURS[index], index]]
+            for side in face.seen_edges:
+                neighbour = NEIGHBOURS[index, SIDES.index(side)]
+                self.met[index, neighbour] = self.met[neighbour, index] = True
+
+    @property
+    def established(self) -> np.ndarray:
+        return self.support >= _ENOUGH_TO_PUBLISH
+
+    def publish(
+        self, room_id: str, offsets: np.ndarray, spreads: np.ndarray, origin: np.ndarray, unit: float, height: float
+    ) -> tuple[Face, ...]:
+        """The established faces, in a frame at `origin` with lengths times `unit`. Unchanged ones stay the same object."""
+        established = self.established
+        shift = OUTWARD @ origin
+        bounds = (np.where(established, offsets, self.reach) - shift) * unit
+        sides = bounds[np.arange(6)[:, None], NEIGHBOURS]
+        shape = np.nan_to_num(np.column_stack([sides, bounds.diagonal()]), neginf=0.0)
+        # What was seen of a face may lie behind a neighbour that has since moved in.
+        shape[:, 1:4:2] = np.maximum(shape[:, 1:4:2], 0.01 * height * unit - shape[:, 0:4:2])
+        moved = (np.abs(shape - self._published) > _REPUBLISH * (np.abs(shape) + height * unit)).any(axis=1)
+        met = (self.met & established)[np.arange(6)[:, None], NEIGHBOURS].tolist()
+        confidences = (self.support / (self.support + 1)).tolist()
+        faces = {}
+        for index in np.flatnonzero(established).tolist():
+            old = self.faces.get(index)
+            seen = tuple(side for side, flag in zip(SIDES, met[index], strict=True) if flag)
+            if old and not moved[index] and seen == old.seen_edges and abs(confidences[index] - old.confidence) < 0.05:
+                faces[index] = old
+                continue
+            self._published[index] = shape[index]
+            left, right, bottom, top, offset = shape[index] * (-1, 1, -1, 1, 1)
+            axes = AXES[index]
+            centre = old.room_from_face[:3, 3] @ axes[:, :2] if old else np.array([left + right, bottom + top]) / 2
+            pose = pose_of(axes, axes @ (*centre, -offset))
+            polygon = np.array([(left, bottom), (right, bottom), (right, top), (left, top)]) - centre
+            pose.flags.writeable = polygon.flags.writeable = False
+            uncertainty = float(spreads[index] * unit)
+            faces[index] = Face(
+                f"{room_id}:{NAMES[index]}", label_of(index), pose, polygon, confidences[index], uncertainty, seen
+            )
+        self.faces = faces
+        return tuple(faces.values())
+
+
+def face_index(face: Face) -> int:
+    return int((OUTWARD @ face.room_from_face[:3, 2]).argmin())

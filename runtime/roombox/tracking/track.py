@@ -1,0 +1,137 @@
+"""One room, followed for as long as each frame leads on from the last."""
+
+import time
+
+import cv2
+import numpy as np
+
+from roombox.layout.box import Boxes
+from roombox.solver.confidence import CONFIDENT, confidence
+from roombox.solver.evidence import Fit
+from roombox.solver.motion import DAMPING, FARTHEST
+from roombox.solver.starts import neighbours
+from roombox.tracking.belief import Belief
+from roombox.tracking.egomotion import STILL, Motion, measure_motion
+from roombox.tracking.flow import Flow
+from roombox.tracking.placement import Placement
+from roombox.tracking.scale import Scale
+from roombox.tracking.sight import Sight
+
+_SPACING = 1.2
+_FRESH_VIEW = 6.0
+"""Map pixels of motion after which the network's errors count as new ones."""
+_ENTERING_SHARES = (0.02, 0.08, 0.22)
+_CHANGE_VOTES = 25.0
+"""Energy that a face's coming or going must win, over the last few frames, to be believed."""
+_LOYALTY = 20.0
+"""More of it for each confident look that a face has had."""
+_VOTE_MEMORY = 0.8
+_CONFIDENCE_SECONDS = 0.15
+_STEP_ERROR = 0.4
+"""Furniture is nearer than the box, so a step measured from the picture is this rough."""
+_DRIFT = 0.002
+_LEAST_ZOOM_VARIANCE = 0.01
+
+
+class Track:
+    def __init__(self, sight: Sight, belief: Belief, placement: Placement, level: bool) -> None:
+        """`level`: the camera stays at one height."""
+        self.belief, self.placement = belief, placement
+        self.flow = Flow(sight)
+        self._level = level
+        self._spin = np.zeros(3)
+        self._votes = np.zeros(6)
+        self._host = sight.world_from_camera
+        fit = sight.solver.evidence.fit(belief.box)
+        self.energy = float(fit.energy[0])
+        self.confidence = confidence(sight.solver.evidence, fit)
+        self.confident = self.confidence >= CONFIDENT
+        self._record(sight, fit, 2.0)
+
+    @staticmethod
+    def cold(sight: Sight, camera_height: float | None) -> "Track":
+        solver = sight.solver
+        box = solver.cold()
+        shown = solver.evidence.fit(box).areas[0] > 0
+        belief = Belief.from_solution(box, solver.load(box, _SPACING).stiffness[0] + DAMPING, shown)
+        return Track(sight, belief, Placement(Scale(camera_height)), level=camera_height is not None)
+
+    def follow(self, sight: Sight, seconds: float, timings: dict[str, float]) -> bool:
+        """Carry the box on to a frame this much later, and correct it. False if the frame does not lead on."""
+        started = time.perf_counter()
+        motion = self.carry(sight, seconds)
+        carried = time.perf_counter()
+        timings["motion"] = 1e3 * (carried - started)
+        if motion is None:
+            return False
+        weight = min(motion.shift / _FRESH_VIEW, 1.0)
+        evidence = sight.solver.evidence
+        boxes = self.belief.box
+        # A still camera shows nothing new, so its corners stay exactly where they are.
+        if motion is not STILL:
+            zoom = motion.zoom and (motion.zoom[0], 4 * motion.zoom[1] + _LEAST_ZOOM_VARIANCE)
+            self.belief.correct(sight.solver.load(boxes, _SPACING), weight, zoom)
+            boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES)
+        fit = evidence.fit(boxes)
+        self.energy = float(fit.energy[0])
+        self.confidence += (confidence(evidence, fit) - self.confidence) * (1 - np.exp(-seconds / _CONFIDENCE_SECONDS))
+        self.confident = self.confidence >= CONFIDENT * (0.8 if self.confident else 1)
+        timings["solve"] = 1e3 * (time.perf_counter() - carried)
+        self._record(sight, fit, weight)
+        self._change_topology(boxes, fit.energy[0] - fit.energy, weight)
+        return True
+
+    def predicted(self, seconds: float) -> Boxes:
+        """The box if the camera went on turning unseen."""
+        box = self.belief.box
+        return Boxes(box.rotation @ cv2.Rodrigues(self._spin * seconds)[0], box.nearness, box.intrinsics)
+
+    def carry(self, sight: Sight, seconds: float) -> Motion | None:
+        """Move the box by the camera's motion. None if that cannot be measured, or leads out of the box."""
+        host, before = sight.world_from_camera, self._host
+        hosted = host is not None and before is not None
+        turn, step = self._spin * seconds, np.zeros(3)
+        if host is not None and before is not None:
+            turn = cv2.Rodrigues(before[:3, :3].T @ host[:3, :3])[0][:, 0]
+            step = (host[:3, 3] - before[:3, 3]) @ before[:3, :3]
+        box = self.belief.box
+        motion = measure_motion(self.flow, sight, box, turn, hosted)
+        if motion is None or (motion is STILL and not hosted):
+            self._spin = self._spin if motion is None else np.zeros(3)
+            self._host = before if motion is None else host
+            return motion
+        metres = self.placement.metres_per_unit() if hosted else None
+        doubt = motion.error / box.intrinsics[0, 0]
+        if metres:
+            step = box.rotation[0] @ step / metres[0]
+            step_noise = np.full(3, 0.05 * np.linalg.norm(step))
+        else:
+            freedom = np.array([1, 1, 0 if self._level and not hosted else 1])
+            step = box.rotation[0] @ motion.step * freedom
+            step_noise = (_STEP_ERROR * np.linalg.norm(step) + doubt) * freedom
+        turn = turn if hosted else motion.turn
+        turn_noise = _DRIFT * float(np.linalg.norm(turn)) ** 0.5 + (0 if hosted else doubt)
+        self._spin, self._host = turn / seconds, host
+        return motion if self.belief.move(turn, step, turn_noise, step_noise) else None
+
+    def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
+        if self.confident:
+            placement, belief = self.placement, self.belief
+            placement.survey.observe(sight.solver.evidence, belief.box, belief.position, fit, max(weight, 0.1))
+            placement.scale.observe(sight, belief.box, self.flow)
+
+    def _change_topology(self, boxes: Boxes, gains: np.ndarray, weight: float) -> None:
+        """Let a face come or go once several frames agree. Rows after the first each change one face."""
+        if len(boxes) == 1:
+            return
+        table = np.where(boxes.nearness[1:] != boxes.nearness[0], gains[1:, None], -np.inf)
+        self._votes = np.maximum(_VOTE_MEMORY * self._votes + table.max(axis=0) * min(4 * weight, 1), 0)
+        survey = self.placement.survey
+        margin = self._votes / (_CHANGE_VOTES + _LOYALTY * np.minimum(survey.support, 20))
+        face = int(margin.argmax())
+        if margin[face] > 1:
+            nearness = boxes.nearness[1 + table[:, face].argmax(), face]
+            self.belief.place(face, nearness)
+            self._votes[:] = 0
+            if nearness <= FARTHEST:
+                survey.forget(face)
