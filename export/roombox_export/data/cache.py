@@ -24,10 +24,10 @@ def cached(path: Path, make: Callable[[], Arrays]) -> Arrays:
         return dict(stored)
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Path, pattern: str = "*") -> str:
     """A short name for the contents of a file, or of all the files under a folder."""
     digest = hashlib.sha256()
-    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+    for file in sorted(path.rglob(pattern)) if path.is_dir() else [path]:
         if file.is_file():
             with file.open("rb") as stream:
                 while block := stream.read(1 << 20):

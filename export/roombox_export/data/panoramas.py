@@ -17,10 +17,7 @@ from roombox.layout.box import (
     room_from_camera,
     wall_facing,
 )
-from roombox_export.data.sample import LABEL_SIZE, Sample, maps_from_faces
-
-_SIZES = [(320, 240), (336, 224), (352, 198), (240, 320), (198, 352), (280, 280)]
-_SIZE_SHARES = [0.55, 0.17, 0.12, 0.09, 0.04, 0.03]
+from roombox_export.data.sample import LABEL_SIZE, Sample, maps_from_faces, random_size
 
 
 @dataclass(frozen=True)
@@ -66,11 +63,18 @@ class Panorama:
         outward = (np.roll(plan, -1) - plan) / 1j
         # All walls vote for the room's axes, and wall 0 says which of the four is +x.
         skew = np.angle(((outward / outward[0]) ** 4 / np.abs(outward) ** 3).sum()) / 4
-        self._azimuth_of_x = float(np.angle(outward[0]) + skew)
-        self.plan = plan * np.exp(-1j * self._azimuth_of_x)
+        self.azimuth_of_x = float(np.angle(outward[0]) + skew)
+        self.plan = plan * np.exp(-1j * self.azimuth_of_x)
         """Floor corners as x + iy in camera heights, anticlockwise: wall k runs from corner k to k + 1."""
-        azimuth = azimuth - self._azimuth_of_x
+        azimuth = azimuth - self.azimuth_of_x
         self._corner_rays = np.stack([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)], axis=-1)
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """A four-walled room's low and high (x, y, z), in camera heights from the floor under the camera."""
+        middles = (self.plan + np.roll(self.plan, -1)) / 2
+        height = 1 + np.mean(np.abs(self.plan) * self._corner_rays[:, 0, 2])
+        return np.array([(middles[2].real, middles[3].imag, 0), (middles[0].real, middles[1].imag, height)])
 
     @cached_property
     def _wall_bounds(self) -> np.ndarray:
@@ -82,7 +86,7 @@ class Panorama:
     def picture(self, shot: Shot) -> np.ndarray:
         x, y, z = shot.rays(shot.size).reshape(3, *shot.size[::-1])
         height, width = self.image.shape[:2]
-        columns = (np.pi - self._azimuth_of_x - np.arctan2(y, x)) * (width / 2 / np.pi) - 0.5
+        columns = (np.pi - self.azimuth_of_x - np.arctan2(y, x)) * (width / 2 / np.pi) - 0.5
         rows = np.clip((np.pi / 2 - np.arctan2(z, np.sqrt(x * x + y * y))) * (height / np.pi) - 0.5, 1, height - 2)
         return cv2.remap(self.image, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
 
@@ -110,7 +114,7 @@ def load_panoramas(folder: Path) -> list[Panorama]:
 
 def random_shot(panorama: Panorama, rng: np.random.Generator) -> Shot:
     """Half as people frame a room, looking into its depth; half as a robot sees it, in any direction."""
-    size = _SIZES[rng.choice(len(_SIZES), p=_SIZE_SHARES)]
+    size = random_size(rng)
     if rng.random() < 0.5:
         reach = np.abs(panorama.plan) ** 2
         yaw = np.angle(rng.choice(panorama.plan, p=reach / reach.sum())) + rng.normal(0, 0.35)

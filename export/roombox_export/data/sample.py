@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from roombox.engines.maps import CHANNELS, EDGES, FACING, REGIONS
-from roombox.layout.box import CEILING, FLOOR, Boxes, face_map, resize_intrinsics, wall_facing
+from roombox.layout.box import CEILING, FLOOR, Boxes, face_map, wall_facing
 from roombox.layout.topologies import Region
 
 MAP_SIZE = (64, 48)
@@ -15,6 +15,8 @@ LABEL_SIZE = (128, 96)
 """Faces are labelled at twice the maps' size, so that edges land between map pixels too."""
 EDGE_SIGMA = 2.0
 """The width of an edge in the targets, in label pixels."""
+_SIZES = [(320, 240), (336, 224), (352, 198), (240, 320), (198, 352), (280, 280)]
+_SIZE_SHARES = [0.55, 0.17, 0.12, 0.09, 0.04, 0.03]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Sample:
 
 Source = Callable[[np.random.Generator], Sample]
 """Draws one example; the same generator state gives the same example."""
+
+
+def random_size(rng: np.random.Generator) -> tuple[int, int]:
+    """A picture size in one of the shapes that cameras give, portrait included."""
+    return _SIZES[rng.choice(len(_SIZES), p=_SIZE_SHARES)]
 
 
 def maps_from_faces(faces: np.ndarray, facing: np.ndarray) -> np.ndarray:
@@ -50,8 +57,8 @@ def maps_from_faces(faces: np.ndarray, facing: np.ndarray) -> np.ndarray:
 
 def maps_from_box(box: Boxes, size: tuple[int, int]) -> np.ndarray:
     """Targets from one box whose intrinsics are for a picture of this size."""
-    small = Boxes(box.rotation, box.nearness, resize_intrinsics(box.intrinsics, size, LABEL_SIZE))
-    return maps_from_faces(face_map(small.planes()[0], LABEL_SIZE), wall_facing(box.rotation[0]))
+    faces = face_map(box.resized(size, LABEL_SIZE).planes()[0], LABEL_SIZE)
+    return maps_from_faces(faces, wall_facing(box.rotation[0]))
 
 
 def maps_from_mask(mask: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from torch import distributed, nn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from roombox.errors import InputError, RoomboxError
+from roombox.errors import BackendError, InputError, RoomboxError
 from roombox.files import replacing
 from roombox_export.network.transfer import TransferNetwork
 from roombox_export.network.weights import restore_state, save_weights, trained_state
@@ -34,7 +34,7 @@ class Run:
     batch_size: int = 16
     """For each process."""
     seed: int = 0
-    device: str = "cpu"
+    device: str = "auto"
     workers: int = 0
 
 
@@ -48,8 +48,10 @@ class Trainer:
     ) -> None:
         self._stages, self._run, self._validate = stages, run, validate
         self._rank, self._processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-        self._device = torch.device(run.device)
-        if run.device == "cuda":
+        self._device = torch.device("cpu")
+        if run.device == "cuda" and not torch.cuda.is_available():
+            raise BackendError("PyTorch finds no CUDA GPU here: train with --device cpu")
+        if run.device != "cpu" and torch.cuda.is_available():
             self._device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
             torch.cuda.set_device(self._device)
         self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -65,7 +67,7 @@ class Trainer:
         """Run what is left of the stages, and return the weights' path."""
         saved = self._resume()
         if self._processes > 1:
-            distributed.init_process_group()
+            distributed.init_process_group("nccl" if self._device.type == "cuda" else "gloo")
         try:
             for number, stage in enumerate(self._stages):
                 if number >= saved.get("stage", 0):
@@ -94,8 +96,7 @@ class Trainer:
     def _train_stage(self, number: int, stage: Stage, saved: dict[str, Any]) -> None:
         stage.unfreeze(self._network)
         optimisers = make_optimisers(self._network, stage.rate)
-        groups = [group for optimiser in optimisers for group in optimiser.param_groups]
-        rates = [group["lr"] for group in groups]
+        rates = [group["lr"] for optimiser in optimisers for group in optimiser.param_groups]
         for optimiser, state in zip(optimisers, saved.get("optimisers", []), strict=False):
             optimiser.load_state_dict(state)
         groups = [group for optimiser in optimisers for group in optimiser.param_groups]

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from roombox_export.network.transfer import TransferNetwork
 
-_PRETRAINED_RATE = 0.5
+_PRETRAINED_RATE = 0.25
 _WEIGHT_DECAY = 0.05
 
 

@@ -1,0 +1,53 @@
+"""Pictures that show no room, from which the network learns to say so."""
+
+import cv2
+import numpy as np
+
+from roombox.engines.maps import CHANNELS, REGIONS
+from roombox_export.data.sample import MAP_SIZE, Sample, Source
+
+_SIZE = (320, 240)
+
+
+class NotRooms:
+    """A `Source` of blanks, noise, clouds, scattered shapes and extreme close-ups. Their target is no opinion."""
+
+    def __init__(self, rooms: Source) -> None:
+        self._rooms = rooms
+
+    def __call__(self, rng: np.random.Generator) -> Sample:
+        painters = [_blank, _clouds, _clouds, _shapes, self._close_up, self._shuffled]
+        maps = np.zeros((*MAP_SIZE[::-1], CHANNELS), dtype=np.float32)
+        maps[..., REGIONS] = 1 / 3
+        return Sample(np.clip(painters[rng.integers(len(painters))](rng), 0, 255).astype(np.uint8), maps)
+
+    def _close_up(self, rng: np.random.Generator) -> np.ndarray:
+        image = self._rooms(rng).image
+        width = int(rng.integers(8, 28))
+        top, left = rng.integers(0, np.subtract(image.shape[:2], width))
+        return cv2.resize(image[top : top + width, left : left + width], _SIZE, interpolation=cv2.INTER_CUBIC)
+
+    def _shuffled(self, rng: np.random.Generator) -> np.ndarray:
+        """A room's things without its structure, like a cluttered shelf or desk."""
+        tiles = cv2.resize(self._rooms(rng).image, _SIZE).reshape(6, 40, 8, 40, 3).swapaxes(1, 2).reshape(48, 40, 40, 3)
+        return rng.permutation(tiles).reshape(6, 8, 40, 40, 3).swapaxes(1, 2).reshape(*_SIZE[::-1], 3)
+
+
+def _blank(rng: np.random.Generator) -> np.ndarray:
+    return np.full((*_SIZE[::-1], 3), rng.uniform(-30, 285) + rng.normal(0, 15, 3))
+
+
+def _clouds(rng: np.random.Generator) -> np.ndarray:
+    image = _blank(rng)
+    for cells in 2 ** rng.integers(1, 9, rng.integers(1, 4)):
+        noise = rng.normal(0, rng.uniform(3, 70), (cells, cells, rng.choice([1, 3])))
+        image += np.atleast_3d(cv2.resize(noise, _SIZE, interpolation=cv2.INTER_CUBIC))
+    return image
+
+
+def _shapes(rng: np.random.Generator) -> np.ndarray:
+    image = _clouds(rng)
+    for _ in range(rng.integers(5, 60)):
+        corners = rng.uniform(0, _SIZE) + rng.normal(0, rng.uniform(5, 60), (rng.integers(3, 6), 2))
+        cv2.fillPoly(image, [corners.astype(np.int32)], (rng.uniform(0, 255) + rng.normal(0, 30, 3)).tolist())
+    return image

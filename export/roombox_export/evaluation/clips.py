@@ -1,0 +1,87 @@
+"""Videos with exact truth: turns cut from panoramas, and rendered walks, which add translation."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from roombox.camera import Camera
+from roombox.layout.box import face_map, room_from_camera
+from roombox.poses import pose_of
+from roombox_export import render
+from roombox_export.data.panoramas import Panorama, Shot, load_panoramas
+from roombox_export.data.renders import HELD_OUT
+
+FPS = 30
+FRAMES = 200
+TURN_DEGREES = 400
+FOV_DEGREES = 77
+PANORAMA_HEIGHT = 1.6
+"""Panoramas do not record the camera's height; this is the convention."""
+_NOD_DEGREES, _NOD_SECONDS = 9, 3.0
+_MASK_SIZE = (160, 120)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    image: np.ndarray
+    faces: np.ndarray
+    """The true face map, at any size."""
+    room_from_camera: np.ndarray
+    depth: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    name: str
+    camera: Camera
+    camera_height: float
+    bounds: np.ndarray
+    """The room's low and high (x, y, z) in metres, in the frame of `Moment.room_from_camera`."""
+    moments: Callable[[], Iterator[Moment]]
+
+
+def turn(panorama: Panorama, size: tuple[int, int] = (640, 480), frames: int = FRAMES, still: bool = False) -> Clip:
+    """60 degrees a second, nodding; or a still camera with sensor noise, facing the farthest corner."""
+    start = float(np.angle(panorama.plan[np.abs(panorama.plan).argmax()])) if still else -panorama.azimuth_of_x
+    seconds = np.arange(frames) / FPS * (not still)
+    yaws = start + np.radians(TURN_DEGREES) * seconds * FPS / FRAMES
+    pitches = np.radians(_NOD_DEGREES) * np.sin(2 * np.pi * seconds / _NOD_SECONDS)
+    shots = [Shot(room_from_camera(yaw, pitch, 0), FOV_DEGREES, size) for yaw, pitch in zip(yaws, pitches, strict=True)]
+
+    def moments() -> Iterator[Moment]:
+        rng = np.random.default_rng(HELD_OUT)
+        for shot in shots:
+            image = panorama.picture(shot)
+            if still:
+                image = np.clip(image + 4 * rng.standard_normal(image.shape, np.float32), 0, 255).astype(np.uint8)
+            pose = pose_of(shot.rotation, np.array([0, 0, PANORAMA_HEIGHT]))
+            yield Moment(image, panorama.faces(shot, _MASK_SIZE), pose)
+
+    camera = Camera(*size, *shots[0].intrinsics.tolist())
+    return Clip(panorama.name, camera, PANORAMA_HEIGHT, PANORAMA_HEIGHT * panorama.bounds, moments)
+
+
+def turns(folder: Path, count: int | None, still: bool = False) -> list[Callable[[], Clip]]:
+    boxes = [panorama for panorama in load_panoramas(folder) if len(panorama.plan) == 4]
+    return [partial(turn, panorama, frames=FPS if still else FRAMES, still=still) for panorama in boxes[:count]]
+
+
+def walk(
+    number: int, size: tuple[int, int] = (320, 240), frames: int = FRAMES, camera_height: float = 1.4, samples: int = 1
+) -> Clip:
+    """About a metre through a held-out room, turning at 60 degrees a second on average."""
+    rng = np.random.default_rng([HELD_OUT, number])
+    scene = render.random_scene(rng)
+    views = render.walk(scene, rng, size, frames, FPS, camera_height, FOV_DEGREES, TURN_DEGREES * frames / FRAMES)
+
+    def moments() -> Iterator[Moment]:
+        for view in views:
+            rendering = render.render(scene, view, samples)
+            faces = face_map(rendering.box.resized(size, _MASK_SIZE).planes()[0], _MASK_SIZE)
+            yield Moment(rendering.image, faces, view.room_from_camera, rendering.depth)
+
+    camera = Camera(*size, *views[0].intrinsics.tolist())
+    return Clip(f"walk-{number}", camera, camera_height, np.array([np.zeros(3), scene.size]), moments)

@@ -1,0 +1,49 @@
+"""A whole training run from its description."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from roombox.engines.models import SHIPPED
+from roombox.errors import InputError
+from roombox_export.network.transfer import TransferNetwork
+from roombox_export.network.weights import load_weights
+from roombox_export.training.feeds import Data, make_feeds
+from roombox_export.training.loop import Run, Trainer
+from roombox_export.training.stages import plan_stages
+from roombox_export.training.validation import Validation
+
+
+@dataclass(frozen=True)
+class Recipe:
+    data: Data
+    steps: tuple[int, int, int]
+    rate: float = 4e-3
+    backbone: str = "mobilenet"
+    init: str | None = None
+    """"fast", "accurate" or a weights file, which then decides the backbone."""
+    pretrained: bool = True
+    transfer: bool = True
+    validation: Path | None = None
+    validation_count: int = 70
+
+
+def train(recipe: Recipe, run: Run) -> Path:
+    """Train or resume, and return the path of the weights."""
+    if min(recipe.steps) < 0 or not sum(recipe.steps) or recipe.rate <= 0 or run.batch_size < 1:
+        raise InputError("steps must not be negative or all zero, and the rate and batch size must be positive")
+    classes, layouts = make_feeds(recipe.data)
+    if not recipe.transfer:
+        stages = plan_stages([0, 0, sum(recipe.steps)], recipe.rate, [], layouts)
+    elif recipe.steps[0] and not classes:
+        raise InputError("the first stage has no classes to learn: give --renders or --sun-rgbd, or 0 steps for it")
+    else:
+        stages = plan_stages(list(recipe.steps), recipe.rate, classes, layouts)
+    torch.manual_seed(run.seed)
+    if recipe.init:
+        shipped = recipe.init in ("fast", "accurate")
+        network = load_weights(SHIPPED / f"{recipe.init}.safetensors" if shipped else Path(recipe.init))
+    else:
+        network = TransferNetwork(recipe.backbone, recipe.pretrained)
+    return Trainer(network, stages, run, Validation(recipe.validation_count, recipe.validation)).train()

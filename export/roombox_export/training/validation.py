@@ -1,0 +1,59 @@
+"""Figures on data that training never sees, quick enough to take ten times a stage."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from roombox.engines.maps import shrink
+from roombox.solver.evidence import Evidence
+from roombox.solver.pio import Solver
+from roombox.tracking.view import view_of
+from roombox_export.data.renders import HELD_OUT, Renders
+from roombox_export.data.sample import MAP_SIZE
+from roombox_export.evaluation.metrics import confusion, mean_iou
+from roombox_export.evaluation.scoring import score_layout
+from roombox_export.evaluation.test_sets import panorama_views, rendered_views
+from roombox_export.network.transfer import CLASS_COUNT, Logits, TransferNetwork
+from roombox_export.training.stages import Stage
+
+
+class Validation:
+    """Mean IoU on held-out renders in the first stage; then pixel error on panorama views, or on those renders."""
+
+    def __init__(self, count: int, panoramas: Path | None) -> None:
+        self._count = count
+        self._cases = panorama_views(panoramas, count) if panoramas else rendered_views(count)
+        self._fronts: dict[str, torch.Tensor] = {}
+
+    def __call__(self, network: TransferNetwork, stage: Stage) -> dict[str, float]:
+        if not self._count:
+            return {}
+        if stage.name == "semantics":
+            return {"mIoU %": 100 * self.mean_iou(network)}
+        errors = []
+        for case in (load() for load in self._cases):
+            maps = self._logits(network, case.name, case.image).maps()[0].permute(1, 2, 0).contiguous().cpu().numpy()
+            view = view_of(case.size, None)
+            box = Solver(Evidence(maps), view.lens(MAP_SIZE)).cold()
+            errors.append(score_layout(case, view.layout(box, MAP_SIZE, 1.0))[0])
+        return {"pixel error %": 100 * float(np.mean(errors))}
+
+    def mean_iou(self, network: TransferNetwork) -> float:
+        renders = Renders(self._count, HELD_OUT)
+        counts = np.zeros((CLASS_COUNT + 1,) * 2, dtype=int)
+        for number in range(self._count):
+            sample = renders.sample(number)
+            assert sample.classes is not None
+            predicted = self._logits(network, f"render-{number}", sample.image).classes[0].argmax(0).cpu().numpy() + 1
+            truth = cv2.resize(sample.classes, MAP_SIZE, interpolation=cv2.INTER_NEAREST_EXACT)
+            counts += confusion(predicted, truth, CLASS_COUNT + 1)
+        return mean_iou(counts)
+
+    @torch.no_grad()
+    def _logits(self, network: TransferNetwork, name: str, image: np.ndarray) -> Logits:
+        frames = torch.from_numpy(shrink(image, network.input_size))[None].to(network.mean.device)
+        if network.backbone.mostly_frozen and name not in self._fronts:
+            self._fronts[name] = network.backbone.front(network.normalise(frames))
+        return network(frames, self._fronts.get(name))
