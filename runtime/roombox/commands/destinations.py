@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 
@@ -29,9 +30,9 @@ def check_destinations(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 def _identity(path: Path) -> tuple[int, int] | None:
     """The same for every link to a file; None where there is no file."""
-    try:
-        # Resolved first, as "new/../photo.jpg" will be the photo once its folder has been made.
-        status = Path(os.path.realpath(path)).stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+    # "new/../photo.jpg" names nothing yet, but will be the photo once its folder has been made.
+    for name in (path, Path(os.path.realpath(path))):
+        with suppress(OSError):
+            status = name.stat()
+            return status.st_dev, status.st_ino
+    return None

@@ -12,6 +12,7 @@ from typing import Any
 import roombox
 from roombox.commands.destinations import check_destinations
 from roombox.commands.options import add_engine_options, dimensions, engine_options
+from roombox.engines.models import find_model
 from roombox.errors import InputError, OutputError
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs import writers
@@ -114,7 +115,7 @@ def _names_a_folder(path: Path) -> bool:
 
 def _check_outputs(args: argparse.Namespace, source: Source) -> None:
     sources = files_of(args.source)
-    inputs = [*sources, *filter(None, (args.camera, args.room, Path(args.model)))]
+    inputs = [*sources, *filter(None, (args.camera, args.room, find_model(args.model, args.precision)))]
     json = Path(args.json) if args.json and args.json != "-" else None
     files = [path for path in (json, args.save_room) if path]
     check_destinations(filter(None, (args.output, *files)), inputs)

@@ -51,7 +51,7 @@ def caption(result: Result) -> str:
 
 
 def _draw_badge(canvas: np.ndarray, text: str, colour: tuple[int, int, int]) -> None:
-    full_width = cv2.getTextSize(text, _FONT, 1, 1)[0][0] + 100
+    full_width = cv2.getTextSize(text, _FONT, 1, 1)[0][0] + 140
     font_scale = min(max(0.55 * _scale(canvas), 0.4), canvas.shape[1] / full_width)
     weight = max(1, round(2 * font_scale))
     (width, height), _ = cv2.getTextSize(text, _FONT, font_scale, weight)

@@ -45,7 +45,7 @@ class RoomboxNode(Node):
         super().__init__("roombox")
         self._settings = settings = Settings.declared_on(self)
         self._camera = roombox.Camera.load(settings.camera_file) if settings.camera_file else None
-        self._tracker = roombox.Tracker(
+        self.tracker = roombox.Tracker(
             model=settings.model,
             backend=settings.backend,
             precision=settings.precision,
@@ -56,7 +56,7 @@ class RoomboxNode(Node):
         self._inbox = Inbox(self._camera is None, settings.sync_timeout if settings.depth_topic else 0.0)
         self._image_topic = self.resolve_topic_name(settings.image_topic)
         self._last_seconds = 0.0
-        self._in_odom = False
+        self._room_in_odom: str | None = None
         self._warned: dict[str, float] = {}
         self._subscribe()
         self._advertise()
@@ -72,10 +72,6 @@ class RoomboxNode(Node):
             self._track(delivery)
         except RoomboxError as error:
             self._report(str(error), delivery.image.header)
-
-    def destroy_node(self) -> None:
-        self._tracker.close()
-        super().destroy_node()
 
     def _subscribe(self) -> None:
         settings = self._settings
@@ -111,7 +107,7 @@ class RoomboxNode(Node):
         seconds = ros.seconds_from_stamp(header.stamp)
         if seconds < self._last_seconds:
             self._warn("time ran backwards, as when a bag loops: starting a new room")
-            self._tracker.reset()
+            self.tracker.reset()
             if self._tf:
                 self._tf.forget()
         self._last_seconds = seconds
@@ -124,7 +120,7 @@ class RoomboxNode(Node):
             )
         pose = self._tf.odom_from_camera(header) if self._tf else None
         frame = frame_from_messages(delivery.image, camera, delivery.depth, pose)
-        result = self._tracker.follow(self._tracker.perceive(replace(frame, timestamp=seconds or None)))
+        result = self.tracker.follow(self.tracker.perceive(replace(frame, timestamp=seconds or None)))
         result = replace(result, age=time.monotonic() - delivery.arrival, dropped=delivery.dropped)
         self._diagnostics.publish(ros.diagnostics_message(result, header, self.get_name()))
         if self._overlay is not None and self._overlay.get_subscription_count():
@@ -136,16 +132,17 @@ class RoomboxNode(Node):
         if room is not None and room.scale_source is None:
             self._warn("the room has no scale, so it is not published: set camera_height or depth_topic, or drive")
             room = None
-        if room is not None and room.world_from_room is None and (self._in_odom or result.state == "lost"):
-            # Its place by the camera is stale when lost; and once it hangs from odom, its parent must not flicker.
+        coasting = result.reason in (roombox.Reason.FEATURELESS, roombox.Reason.MOTION_LOST)
+        if room is not None and room.world_from_room is None and (coasting or room.id == self._room_in_odom):
+            # Its place by the camera may be stale; and once it hangs from odom, its parent must not flicker.
             room = None
         if self._markers.get_subscription_count():
             self._markers.publish(ros.markers_message(room, header, odom_frame))
         if room is None:
             return
-        self._in_odom = room.world_from_room is not None
+        self._room_in_odom = None if room.world_from_room is None else room.id
         self._room_pose.publish(ros.room_pose_message(room, header, odom_frame))
-        if result.state != "lost":
+        if not coasting:
             self._camera_pose.publish(ros.camera_pose_message(room, header, room_frame))
         if self._box is not None and room.faces:
             self._box.publish(ros.box_message(room, header, odom_frame))
@@ -185,7 +182,7 @@ def main() -> int:
     spinner = threading.Thread(target=_spin, args=(executor,), name="roombox-ros")
     spinner.start()
     try:
-        with terminate_as_interrupt():
+        with node.tracker, terminate_as_interrupt():
             while spinner.is_alive():
                 node.step()
         return 1

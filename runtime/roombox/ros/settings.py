@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
@@ -42,11 +42,11 @@ class Settings:
     @staticmethod
     def declared_on(node: Node) -> Settings:
         values = {}
-        for field in fields(Settings):
+        for name, default in asdict(Settings()).items():
             # Typed dynamically, or `camera_height:=1` would be refused for not being 1.0.
             descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
-            value, kind = node.declare_parameter(field.name, field.default, descriptor).value, type(field.default)
+            value, kind = node.declare_parameter(name, default, descriptor).value, type(default)
             if type(value) is not kind and (type(value), kind) != (int, float):
-                raise InputError(f"the parameter {field.name} is {value!r}: give a {kind.__name__}")
-            values[field.name] = kind(value)
+                raise InputError(f"the parameter {name} is {value!r}: give a {kind.__name__}")
+            values[name] = kind(value)
         return Settings(**values)

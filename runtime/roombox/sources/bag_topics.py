@@ -8,7 +8,7 @@ from typing import Any
 
 from roombox.errors import InputError
 from roombox.ros.camera_info import info_topic_of
-from roombox.ros.images import DEPTH_ENCODINGS, encoding_of
+from roombox.ros.images import DEPTH_ENCODINGS, depth_from_message, encoding_of, image_from_message
 from roombox.sources.bag_file import CAMERA_INFO, IMAGES, BagFile
 
 _log = logging.getLogger(__name__)
@@ -36,13 +36,25 @@ def choose_topics(bag: BagFile, image: str | None, depth: str | None) -> Topics:
     # The two halves of a stereo pair may share a frame, so that alone picks a calibration only if it is unique.
     info = info_topic_of(image) if info_topic_of(image) in infos else in_frame[0] if len(in_frame) == 1 else None
 
-    registered = (topic for topic in depths if frame and samples[topic].header.frame_id == frame)
+    registered = (topic for topic in depths if _is_registered(samples[topic], samples[image]))
     return Topics(image, info, _named(depth, depths, "depth", bag) if depth else next(registered, None))
 
 
 def _is_depth(topic: str, message: Any) -> bool:
     encoding = encoding_of(message)
     return encoding in DEPTH_ENCODINGS or (encoding == "mono16" and "depth" in topic.lower())
+
+
+def _is_registered(depth: Any, image: Any) -> bool:
+    """In the same frame and of the same shape. Depth that was not asked for must never stop a run."""
+    if not image.header.frame_id or depth.header.frame_id != image.header.frame_id:
+        return False
+    try:
+        height, width = image_from_message(image).shape[:2]
+        depth_height, depth_width = depth_from_message(depth).shape
+    except InputError:
+        return False
+    return abs(depth_width * height - depth_height * width) <= max(width, height)
 
 
 def _named(wanted: str, topics: list[str], kind: str, bag: BagFile) -> str:

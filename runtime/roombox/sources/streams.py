@@ -77,7 +77,7 @@ def open_pipeline(pipeline: str) -> Source:
     if not cv2.videoio_registry.hasBackend(cv2.CAP_GSTREAMER):
         raise InputError(
             f"cannot open {name}: this OpenCV was built without GStreamer, as pip's is. "
-            "Use JetPack's or your distribution's OpenCV, or give a camera index or URL"
+            "Use one that has it (4.8 or later), such as JetPack's, or give a camera index or URL"
         )
     ends = re.search(r"filesrc\b|\bfile://|\bnum-buffers=\d", pipeline) is not None
     if "appsink" not in pipeline:

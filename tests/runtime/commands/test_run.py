@@ -1,0 +1,145 @@
+import json
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import roombox
+from roombox.camera_files import write_camera
+from roombox.commands.main import main
+from roombox.sources.open import open_source
+
+COMMAND = [sys.executable, "-c", "import sys, roombox.commands.main as m; sys.exit(m.main())", "run", "--threads=1"]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch, room_picture, rendered_walk):
+    monkeypatch.chdir(tmp_path)
+    Path("photos").mkdir()
+    for name in ("photo.png", "photos/2.png"):
+        cv2.imwrite(name, room_picture)
+    cv2.imwrite("photos/10.png", cv2.resize(room_picture[:, ::-1], (301, 263)))
+    write_video("clip.mp4", [room_picture] * 12)
+    write_camera(rendered_walk.camera, Path("camera.yaml"), "camera")
+
+
+def write_video(name, images):
+    video = cv2.VideoWriter(name, cv2.VideoWriter.fourcc(*"mp4v"), 12, images[0].shape[1::-1])
+    for image in images:
+        video.write(image)
+    video.release()
+
+
+def run(*arguments):
+    return main(["run", "--threads=1", *arguments])
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def records(text):
+    return [json.loads(line, parse_constant=pytest.fail) for line in text.splitlines()]
+
+
+def test_with_no_output_it_prints_the_corners_and_writes_nothing(capsys):
+    before = contents()
+    assert run("photo.png") == 0
+    x, y = roombox.estimate("photo.png", threads=1).layout.corners[0]
+    assert f"corners ({x:.0f}, {y:.0f})" in capsys.readouterr().out
+    assert contents() == before
+
+
+def test_a_picture(capsys, room_picture):
+    assert run("photo.png", "-o", "new/out.PNG", "--json", "-") == 0
+    (record,) = records(capsys.readouterr().out)
+    assert record["layout"] == roombox.estimate("photo.png", threads=1).layout.to_dict()
+    assert 2 < cv2.absdiff(cv2.imread("new/out.PNG"), room_picture).mean() < 40
+
+
+def test_each_picture_of_a_folder_gets_its_own_answer():
+    assert run("photos", "-o", "out", "--json", "out.jsonl") == 0
+    lines = records(Path("out.jsonl").read_text())
+    assert [line["name"] for line in lines] == ["2.png", "10.png"]
+    for line in lines:
+        alone = roombox.estimate(f"photos/{line['name']}", threads=1).layout
+        np.testing.assert_allclose(line["layout"]["corners"], alone.corners, atol=3)
+        assert cv2.imread(f"out/{line['name']}").shape[1::-1] == alone.size
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".avi", ".webm"])
+def test_pictures_of_two_sizes_make_one_video(suffix):
+    assert run("photos", "-o", f"out{suffix}") == 0
+    assert [frame.image.shape for frame in open_source(f"out{suffix}")] == [(192, 256, 3)] * 2
+
+
+def test_a_video_and_its_room(capsys):
+    outputs = "-o", "out.mp4", "--json", "out.jsonl", "--save-room", "room.json"
+    assert run("clip.mp4", "--camera", "camera.yaml", "--camera-height", "1.4", *outputs) == 0
+    assert "12 frames" in capsys.readouterr().out
+    assert (open_source("out.mp4").frame_count, open_source("out.mp4").fps) == (12, 12)
+    lines = records(Path("out.jsonl").read_text())
+    assert [line["timestamp"] for line in lines] == pytest.approx(np.arange(12) / 12)
+    assert lines[-1]["room"]["id"] == roombox.Room.load("room.json").id
+    assert lines[-1]["room"]["scale_source"] == "camera_height"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("photo.png -o photo.png", "is an input"),
+        ("photo.png -o link.png", "is an input"),
+        ("photo.png -o new/../photo.png", "is an input"),
+        ("photo.png -o .", "is an input"),
+        ("clip.mp4 --json ./clip.mp4", "is an input"),
+        ("photos -o photos/", "is an input"),
+        ("photos --json photos/2.png", "is an input"),
+        ("clip.mp4 --camera camera.yaml --save-room camera.yaml", "is an input"),
+        ("clip.mp4 -o out.mp4 --json out.mp4", "two outputs"),
+        ("clip.mp4 -o out.jpg", "has many"),
+        ("clip.mp4 -o out.gif", "cannot tell"),
+        ("clip.mp4 -o photo.png/out.mp4", "not a folder"),
+        ("clip.mp4 --save-room photos", "is a folder"),
+        ("clip.mp4 --topic /image", "not a ROS bag"),
+        ("photos/10.png --camera camera.yaml --json old.jsonl", "another shape"),
+        ("missing.jpg --json old.jsonl", "does not exist"),
+    ],
+)
+def test_a_refusal_changes_no_file(capsys, arguments, message):
+    Path("link.png").hardlink_to("photo.png")
+    Path("old.jsonl").write_text("kept")
+    before = contents()
+    assert run(*arguments.split()) == 2
+    assert message in capsys.readouterr().err
+    assert contents() == before
+
+
+@pytest.mark.parametrize("source", ["half.mp4", "rtsp://me:hunter2@127.0.0.1:{port}/a?token=hunter2"])
+def test_bad_input_is_one_line_without_ffmpegs_noise_or_a_password(source, monkeypatch):
+    monkeypatch.delenv("OPENCV_FFMPEG_LOGLEVEL", raising=False)
+    Path("half.mp4").write_bytes(Path("clip.mp4").read_bytes()[:2000])
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        done = subprocess.run([*COMMAND, source.format(port=reserved.getsockname()[1])], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert done.stderr.startswith("roombox: ")
+    assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_leaves_its_outputs_readable(stop, room_picture):
+    write_video("long.mp4", [room_picture] * 400)
+    command = [*COMMAND, "long.mp4", "-o", "out.mp4", "--save-room", "room.json", "--json", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        for _ in range(12):
+            process.stdout.readline()
+        process.send_signal(stop)
+        assert process.communicate()[1] == ""
+    assert process.returncode == 130
+    assert 11 <= len(list(open_source("out.mp4"))) < 400
+    assert roombox.Room.load("room.json").faces

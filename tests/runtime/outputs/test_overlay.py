@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+from roombox.layout.layout import Layout
+from roombox.outputs.overlay import EDGE_COLOURS, draw_layout, draw_result
+from roombox.result import Reason, Result
+
+
+@pytest.mark.parametrize(("width", "height"), [(640, 480), (900, 1600)])
+def test_each_edge_is_drawn_in_its_place_and_colour(width, height):
+    image = np.full((height, width, 3), 128, np.uint8)
+    corners = np.array([[0.5, 0.6], [0, 0.8], [0.5, 0], [1, 0.8]]) * (width - 1, height - 1)
+    layout = Layout.from_corners(4, corners, (width, height))
+    drawn = draw_layout(image, layout)
+    for edge in layout.edges:
+        x, y = edge.points.mean(axis=0).round().astype(int)
+        np.testing.assert_allclose(drawn[y, x], EDGE_COLOURS[edge.label], atol=25)
+    assert (image == 128).all()
+
+
+@pytest.mark.parametrize("size", [(32, 48), (96, 160), (480, 640)])
+def test_the_reason_shows_without_a_layout(size):
+    image = np.full((*size, 3), 128, np.uint8)
+    first, second = (draw_result(image, Result("lost", why, None)) for why in (Reason.FEATURELESS, Reason.NO_EDGES))
+    assert (first != second).any()
+    assert (first[:, -1] == 128).all()
+    assert (image == 128).all()
