@@ -4,6 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
+from roombox.errors import BackendError
+
 
 class Engine(Protocol):
     backend: str
@@ -18,4 +20,15 @@ class Engine(Protocol):
         """
         ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Free what it holds. A second call does nothing."""
+        ...
+
+
+class NotInstalledError(BackendError):
+    """The backend's library is absent, as opposed to present and broken."""
+
+
+class ClosedError(BackendError):
+    def __init__(self) -> None:
+        super().__init__("the engine has been closed: open a new Tracker")

@@ -12,6 +12,7 @@ from roombox.files import cache_folder
 
 FORMAT_VERSION = 1
 INPUT_NAME, OUTPUT_NAME = "frame", "maps"
+PRECISIONS = ("fp32", "fp16", "int8")
 _METADATA_KEY = "roombox"
 
 _PACKAGE = Path(__file__).parents[1]
@@ -35,9 +36,24 @@ class ModelInfo:
             if stored["version"] > FORMAT_VERSION:
                 raise ModelError(f"{path} is a version {stored['version']} model: upgrade roombox to run it")
             width, height = stored["input_size"]
+            if stored["precision"] not in PRECISIONS:
+                raise ValueError(stored["precision"])
             return ModelInfo((width, height), stored["backbone"], stored["precision"])
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(f"{path} is not a roombox model: make one with `roombox export`") from error
+
+    def require(self, precision: str, path: Path) -> None:
+        if precision not in ("auto", self.precision):
+            remedy = (
+                f"make an int8 model with `roombox calibrate int8 SOURCE --model {path} --output FILE`"
+                if (self.precision, precision) == ("fp32", "int8")
+                else "leave the precision at auto, or give the fp32 model"
+            )
+            raise ModelError(f"{path} is an {self.precision} model and cannot run at {precision}: {remedy}")
+
+
+def damaged(path: Path) -> ModelError:
+    return ModelError(f"{path} is damaged or not an ONNX model: make it again with `roombox export`")
 
 
 def accurate_path() -> Path:
@@ -46,8 +62,8 @@ def accurate_path() -> Path:
     return cache_folder() / "models" / f"accurate-{digest}.onnx"
 
 
-def find_model(model: str | os.PathLike[str]) -> Path:
-    """The ONNX file for "fast", "accurate" or a path."""
+def find_model(model: str | os.PathLike[str], precision: str = "auto") -> Path:
+    """The ONNX file for "fast", "accurate" or a path. FP16 needs no file of its own: it is derived from FP32."""
     if model == "accurate":
         path = accurate_path()
         if not path.is_file():
@@ -56,7 +72,8 @@ def find_model(model: str | os.PathLike[str]) -> Path:
                 "install roombox's `train` extra and run `roombox export --model accurate` once"
             )
         return path
-    path = SHIPPED / "fast.onnx" if model == "fast" else Path(model)
+    fast = SHIPPED / ("fast.int8.onnx" if precision == "int8" else "fast.onnx")
+    path = fast if model == "fast" else Path(model)
     if not path.is_file():
         raise ModelError(f'model {path} is not a file: use "fast", "accurate" or the path of an ONNX file')
     return path
