@@ -10,6 +10,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from roombox.engines.models import INPUT_NAME, OUTPUT_NAME, ModelInfo
+from roombox_export.lean_graph import make_lean
 from roombox_export.network.transfer import TransferNetwork
 
 OPSET = 18
@@ -25,10 +26,16 @@ class Deployed(nn.Module):
     def forward(self, frame: Tensor) -> Tensor:
         return self.network(frame).maps().permute(0, 2, 3, 1)
 
+    @torch.inference_mode()
+    def infer(self, frame: np.ndarray) -> np.ndarray:
+        """As `Engine.infer`, to check an export against."""
+        return self(torch.from_numpy(frame)[None])[0].numpy()
+
 
 def to_onnx(network: TransferNetwork) -> onnx.ModelProto:
     width, height = network.input_size
-    frame = torch.zeros((1, height, width, 3), dtype=torch.uint8)
+    # Laid out channels first in memory, or the tracer would record gathers that keep every tensor channels last.
+    frame = torch.zeros((1, 3, height, width), dtype=torch.uint8).permute(0, 2, 3, 1)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
@@ -43,6 +50,7 @@ def to_onnx(network: TransferNetwork) -> onnx.ModelProto:
         )
     assert program is not None
     model = program.model_proto
+    make_lean(model.graph)
     # The exporter notes each node's Python stack, with the paths of the machine that it ran on.
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
