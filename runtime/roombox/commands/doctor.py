@@ -1,20 +1,55 @@
-"""Show what is installed and which backends really run."""
+"""Show what is installed, which backends really run, and how to fix what is wrong."""
 
 import argparse
-import platform
+import re
+from contextlib import closing
 
-import cv2
 import numpy as np
 
-from roombox.engines.choose import open_engine
+from roombox.engines.machine import Machine
+from roombox.engines.traps import find_traps
+from roombox.errors import BackendError, RoomboxError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="fast", help='"fast", "accurate" or an ONNX file')
+    parser.add_argument("--model", default="fast", help='"fast" (the default), "accurate" or an ONNX file')
 
 
 def run(args: argparse.Namespace) -> None:
-    print(f"Python {platform.python_version()}, numpy {np.__version__}, OpenCV {cv2.__version__}")
-    engine = open_engine(args.model)
-    print(f"{engine.backend} runs {args.model} at {engine.precision}")
-    engine.close()
+    machine = Machine.detect()
+    print(f"Installed\n{machine.describe()}\n\nProblems")
+    # Before any backend is tried, since a broken one may take the process down with it.
+    print("\n".join(f"- {trap.problem}.\n  Fix: {trap.fix}" for trap in find_traps(machine)) or "- none known")
+    print(f"\nSources\n- {_describe_opencv()}\n\nBackends", flush=True)
+    from roombox.engines.choose import BACKENDS
+
+    working = [backend for backend in BACKENDS if _runs(args.model, backend)]
+    if not working:
+        raise BackendError(f"no backend can run model {args.model} here: follow the remedies above")
+    print(f'\nBackend "auto" uses {working[0]}.')
+
+
+def _describe_opencv() -> str:
+    # Not imported at the top: a broken OpenCV is one of the things that this command explains.
+    try:
+        import cv2
+    except ImportError as error:
+        raise RoomboxError(f"OpenCV does not load ({error}): apply the fixes above, or see docs/install.md") from error
+    built = cv2.getBuildInformation()
+    readers = (
+        f"{name} {'yes' if re.search(rf'(?i){name}: +YES', built) else 'no'}" for name in ("FFmpeg", "GStreamer")
+    )
+    return f"OpenCV {cv2.__version__}: {', '.join(readers)}"
+
+
+def _runs(model: str, backend: str) -> bool:
+    from roombox.engines.choose import open_engine
+
+    try:
+        with closing(open_engine(model, backend)) as engine:
+            engine.infer(np.zeros((*engine.input_size[::-1], 3), np.uint8))
+    except RoomboxError as error:
+        print(f"- {backend}: does not run. {error}", flush=True)
+        return False
+    print(f"- {backend}: runs, at {engine.precision}", flush=True)
+    return True
