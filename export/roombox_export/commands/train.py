@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from roombox_export.extras import train_extra
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="gets the checkpoint, the log and weights.safetensors")
@@ -38,9 +40,10 @@ def add_run_options(parser: argparse._ActionsContainer) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from roombox_export.training.feeds import Data
-    from roombox_export.training.loop import Run
-    from roombox_export.training.recipe import Recipe, train
+    with train_extra():
+        from roombox_export.training.feeds import Data
+        from roombox_export.training.loop import Run
+        from roombox_export.training.recipe import Recipe, train
 
     data = Data(
         args.renders,

@@ -70,16 +70,20 @@ def turns(folder: Path, count: int | None, still: bool = False) -> list[Callable
 
 
 def walk(
-    number: int, size: tuple[int, int] = (320, 240), frames: int = FRAMES, camera_height: float = 1.4, samples: int = 1
+    number: int,
+    size: tuple[int, int] = (320, 240),
+    frames: int = FRAMES,
+    camera_height: float = 1.4,
+    fov_degrees: float = FOV_DEGREES,
 ) -> Clip:
     """About a metre through a held-out room, turning at 60 degrees a second on average."""
     rng = np.random.default_rng([HELD_OUT, number])
     scene = render.random_scene(rng)
-    views = render.walk(scene, rng, size, frames, FPS, camera_height, FOV_DEGREES, TURN_DEGREES * frames / FRAMES)
+    views = render.walk(scene, rng, size, frames, FPS, camera_height, fov_degrees, TURN_DEGREES * frames / FRAMES)
 
     def moments() -> Iterator[Moment]:
         for view in views:
-            rendering = render.render(scene, view, samples)
+            rendering = render.render(scene, view)
             faces = face_map(rendering.box.resized(size, _MASK_SIZE).planes()[0], _MASK_SIZE)
             yield Moment(rendering.image, faces, view.room_from_camera, rendering.depth)
 

@@ -1,12 +1,14 @@
 """A whole training run from its description."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from roombox.engines.models import SHIPPED
+from roombox.engines.models import SHIPPED, find_model
 from roombox.errors import InputError
+from roombox_export.data.cache import fingerprint
 from roombox_export.network.transfer import TransferNetwork
 from roombox_export.network.weights import load_weights
 from roombox_export.training.feeds import Data, make_feeds
@@ -29,6 +31,17 @@ class Recipe:
     validation_count: int = 70
 
 
+def _weights_path(name: str) -> Path:
+    return SHIPPED / f"{name}.safetensors" if name in ("fast", "accurate") else Path(name)
+
+
+def run_name(recipe: Recipe, *settings: object) -> str:
+    """The same only for the same tuning of the same weights on the same frames, which may then resume."""
+    assert recipe.init
+    files = [_weights_path(recipe.init), find_model(recipe.data.teacher), *recipe.data.unlabelled]
+    return hashlib.sha256(repr((recipe, settings, [fingerprint(file) for file in files])).encode()).hexdigest()[:12]
+
+
 def train(recipe: Recipe, run: Run) -> Path:
     """Train or resume, and return the path of the weights."""
     if min(recipe.steps) < 0 or not sum(recipe.steps) or recipe.rate <= 0 or run.batch_size < 1:
@@ -42,8 +55,7 @@ def train(recipe: Recipe, run: Run) -> Path:
         stages = plan_stages(list(recipe.steps), recipe.rate, classes, layouts)
     torch.manual_seed(run.seed)
     if recipe.init:
-        shipped = recipe.init in ("fast", "accurate")
-        network = load_weights(SHIPPED / f"{recipe.init}.safetensors" if shipped else Path(recipe.init))
+        network = load_weights(_weights_path(recipe.init))
     else:
         network = TransferNetwork(recipe.backbone, recipe.pretrained)
     return Trainer(network, stages, run, Validation(recipe.validation_count, recipe.validation)).train()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roombox.layout.box import EDGE_FACES, EDGE_KINDS, Boxes, Segments
+from roombox.layout.box import EDGE_FACES, Boxes, Segments
 from roombox.solver.evidence import EDGE_WEIGHTS, Evidence, face_weights, spread_along
 
 
@@ -51,13 +51,3 @@ def gather_along_edges(evidence: Evidence, boxes: Boxes, segments: Segments, spa
     shift = spacing * moments[:, :2]
     covariance = spacing**2 * moments[:, 2:].reshape(count, 2, 2) - shift[:, :, None] * shift[:, None]
     return Springs(shift, np.linalg.inv(covariance + (LEAST_SPREAD**2 + spacing**2 / 8) * np.eye(2)))
-
-
-def read_at_ends(evidence: Evidence, boxes: Boxes, segments: Segments, spacing: float) -> Springs:
-    """The paper's force: the central difference of an edge's own map at each end, scaled to a step of `spacing`."""
-    count = len(segments.edge)
-    ends = np.clip(segments.ends, 1, np.subtract(evidence.size, 2))
-    probes = ends[:, :, None] + np.array([[-1.0], [1.0]]) * segments.normal[:, None, None]
-    values = evidence.read(probes.reshape(count, 4, 2))[np.arange(count), :, EDGE_KINDS[segments.edge]]
-    force = values[:, 1::2] - values[:, ::2]
-    return Springs(spacing * force / (np.abs(force) + 0.02), np.tile(np.eye(2), (count, 1, 1)))

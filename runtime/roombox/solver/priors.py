@@ -37,7 +37,7 @@ class Lens:
 
 
 def prior_load(boxes: Boxes, lens: Lens, evidence: Evidence, true_up: np.ndarray | None) -> Load:
-    """Pull toward an upright camera (or the measured `true_up`), the usual lens, and the yaw that the walls' facing gives."""
+    """Pull toward an upright camera (or `true_up`), the usual lens, and the yaw that the walls' facing gives."""
     count = len(boxes)
     up, forward = boxes.rotation[:, 2], boxes.rotation[:, :2, 2]
     gap, rate = np.empty((count, 7)), np.zeros((count, 7, FREEDOMS))

@@ -41,11 +41,12 @@ class Scale:
             return
         if sight.depth is not None:
             self._by_depth.extend(_reading(box, *_sample_depth(sight, sight.depth, box), _LEAST_DEPTH_POINTS))
-        elif not self._camera_height and sight.world_from_camera is not None and flow.reference is sight:
-            # A guessed lens would turn part of each rotation into parallax, and so invent metres.
-            if sight.solver.lens.known:
-                points, depths = _triangulate(flow, box, sight.world_from_camera)
-                self._by_poses.extend(_reading(box, points, depths, _LEAST_TRIANGULATED))
+            return
+        # A guessed lens would turn part of each rotation into parallax, and so invent metres.
+        usable = sight.solver.lens.known and flow.reference is sight and not self._camera_height
+        if usable and sight.world_from_camera is not None:
+            points, depths = _triangulate(flow, box, sight.world_from_camera)
+            self._by_poses.extend(_reading(box, points, depths, _LEAST_TRIANGULATED))
 
 
 def _reading(box: Boxes, points: np.ndarray, depths: np.ndarray, least: int) -> list[float]:

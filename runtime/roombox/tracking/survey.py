@@ -14,7 +14,7 @@ _FULL_EDGE = 6.0
 _FARTHEST_REACH = 12.0
 """In the box's unit. Near the horizon a floor of unknown end would run on for ever."""
 _REPUBLISH = 0.005
-"""A face is updated once it has moved or grown by this share of its distance from the origin plus the camera's height."""
+"""A face is updated once a side has moved by this share of its distance from the origin plus the camera's height."""
 
 
 class Survey:
@@ -71,7 +71,7 @@ class Survey:
     def publish(
         self, room_id: str, offsets: np.ndarray, spreads: np.ndarray, origin: np.ndarray, unit: float, height: float
     ) -> tuple[Face, ...]:
-        """The established faces, in a frame at `origin` with lengths times `unit`. Unchanged ones stay the same object."""
+        """The established faces, from `origin` and with lengths times `unit`. Unchanged ones stay the same object."""
         established = self.established
         shift = OUTWARD @ origin
         bounds = (np.where(established, offsets, self.reach) - shift) * unit

@@ -1,0 +1,82 @@
+"""Score a model on labelled pictures, or the tracker on clips with exact truth."""
+
+import argparse
+import json
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from roombox.commands.destinations import check_destinations
+from roombox.commands.options import add_engine_options, engine_options, positive_int
+from roombox.engines.choose import open_engine
+from roombox.engines.contract import Engine
+from roombox.errors import InputError
+from roombox_export.extras import train_extra
+
+_PICTURE_SETS = ("hedau", "lsun", "folder", "panoramas", "renders")
+_CLIP_SETS = ("turns", "still", "walks")
+_RENDERED = ("renders", "walks")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("set", choices=_PICTURE_SETS + _CLIP_SETS, help="turns and still are cut from panoramas")
+    parser.add_argument("folder", type=Path, nargs="?", help="the data; renders and walks need none")
+    parser.add_argument("--count", type=positive_int, metavar="N", help="how many pictures or clips")
+    parser.add_argument("--camera-height", type=float, metavar="METRES", help="of renders and walks")
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    pictures = parser.add_argument_group("pictures").add_argument
+    pictures("--optimiser", choices=["pio", "end-point", "naive"], default="pio", help="the last two are the paper's")
+    pictures("--sheet", type=Path, metavar="PICTURE", help="write a contact sheet of the worst cases")
+    clips = parser.add_argument_group("clips").add_argument
+    clips("--scale", choices=["camera_height", "depth", "poses"], default="camera_height", help="what gives metres")
+    clips("--unknown-lens", action="store_true", help="withhold the intrinsics")
+    add_engine_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if (args.folder is None) != (args.set in _RENDERED):
+        raise InputError(
+            f"`roombox eval {args.set}` " + ("takes no folder" if args.folder else "needs the data's folder")
+        )
+    if args.camera_height is not None and not 0.1 <= args.camera_height <= 2:
+        raise InputError(f"--camera-height is {args.camera_height:g}: rendered rooms take 0.1 to 2 metres")
+    if args.scale != "camera_height" and args.set != "walks":
+        raise InputError(f"only walks have depth and translation: use `roombox eval walks --scale {args.scale}`")
+    if args.sheet:
+        check_destinations([args.sheet], args.folder.rglob("*") if args.folder else [])
+    with closing(open_engine(**engine_options(args))) as engine, train_extra():
+        figures = (_clips if args.set in _CLIP_SETS else _pictures)(args, engine)
+    if args.json:
+        print(json.dumps(figures, allow_nan=False))
+    else:
+        print("\n".join(f"{name:<40}{value}" for name, value in figures.items() if value is not None))
+
+
+def _pictures(args: argparse.Namespace, engine: Engine) -> dict[str, float | None]:
+    from roombox.outputs.writers import save_picture
+    from roombox_export.data import labelled
+    from roombox_export.evaluation import pictures, test_sets
+
+    cases = {
+        "hedau": lambda: labelled.read_hedau(args.folder),
+        "lsun": lambda: labelled.read_lsun(args.folder, "validation"),
+        "folder": lambda: labelled.read_folder(args.folder),
+        "panoramas": lambda: test_sets.panorama_views(args.folder, args.count or 700),
+        "renders": lambda: test_sets.rendered_views(args.count or 300, args.camera_height),
+    }[args.set]()[: args.count]
+    scores = pictures.score_pictures(cases, engine, args.optimiser)
+    if args.sheet:
+        save_picture(pictures.contact_sheet(cases, scores), args.sheet)
+    return pictures.summarise(scores)
+
+
+def _clips(args: argparse.Namespace, engine: Engine) -> dict[str, float | None]:
+    from roombox_export.evaluation import clips, videos
+
+    if args.set == "walks":
+        walk = partial(clips.walk, camera_height=args.camera_height or 1.4)
+        chosen = [partial(walk, number) for number in range(args.count or 10)]
+        return videos.summarise_motion(videos.score_clips(chosen, engine, args.scale, not args.unknown_lens))
+    still = args.set == "still"
+    scores = videos.score_clips(clips.turns(args.folder, args.count, still), engine, args.scale, not args.unknown_lens)
+    return (videos.summarise_stillness if still else videos.summarise_motion)(scores)
