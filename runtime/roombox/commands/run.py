@@ -16,6 +16,7 @@ from roombox.engines.models import find_model
 from roombox.errors import InputError, OutputError
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs import writers
+from roombox.outputs.gltf import check_gltf_name
 from roombox.outputs.summary import SummaryWriter
 from roombox.result import Result
 from roombox.sources.frame import Frame, Source
@@ -31,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output("-o", "--output", type=Path, metavar="PATH", help="an annotated picture, video or folder, by its ending")
     output("--json", metavar="FILE", help="one result a line; - for standard output")
     output("--save-room", type=Path, metavar="FILE", help="the last room, for --room")
+    output("--gltf", type=Path, metavar="FILE", help="the last room as a .glb or .gltf mesh; needs metres")
+    output("--view", nargs="?", const="", metavar="FILE.rrd", help="2D and 3D in Rerun: live, or recorded to a file")
     camera = parser.add_argument_group("camera and room").add_argument
     camera("--camera", type=Path, metavar="FILE", help="a ROS, OpenCV or Kalibr calibration")
     camera("--camera-index", type=int, default=0, metavar="N", help="which camera of that file (default: 0)")
@@ -94,6 +97,10 @@ def _writers(args: argparse.Namespace, source: Source) -> Iterator[writers.Write
         yield writers.JsonLinesWriter(None if args.json == "-" else Path(args.json), isinstance(source, FolderSource))
     if args.output:
         yield _annotated_writer(args.output, source)
+    if args.view is not None:
+        from roombox.outputs.viewer import Viewer
+
+        yield Viewer(args.view or None)
 
 
 def _annotated_writer(path: Path, source: Source) -> writers.Writer:
@@ -117,7 +124,7 @@ def _check_outputs(args: argparse.Namespace, source: Source) -> None:
     sources = files_of(args.source)
     inputs = [*sources, *filter(None, (args.camera, args.room, find_model(args.model, args.precision)))]
     json = Path(args.json) if args.json and args.json != "-" else None
-    files = [path for path in (json, args.save_room) if path]
+    files = [path for path in (json, args.save_room, args.gltf, args.view and Path(args.view)) if path]
     check_destinations(filter(None, (args.output, *files)), inputs)
     if args.output and _names_a_folder(args.output) and isinstance(source, (PictureSource, FolderSource)):
         for path in sources:
@@ -125,14 +132,19 @@ def _check_outputs(args: argparse.Namespace, source: Source) -> None:
     for path in files:
         if path.is_dir():
             raise OutputError(f"{path} is a folder: give the name of a file")
+    if args.gltf:
+        check_gltf_name(args.gltf)
 
 
 def _write_room(room: roombox.Room | None, args: argparse.Namespace) -> None:
-    if not args.save_room:
+    if not (args.save_room or args.gltf):
         return
     if room is None:
         raise InputError("no room was found, so none was saved: show the camera the floor and a corner of the room")
-    room.save(args.save_room)
+    if args.save_room:
+        room.save(args.save_room)
+    if args.gltf:
+        room.save_gltf(args.gltf)
 
 
 def _print_above_progress(line: str) -> None:

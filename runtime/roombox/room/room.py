@@ -109,6 +109,12 @@ class Room:
 
         save_room(self, path)
 
+    def save_gltf(self, path: str | os.PathLike[str]) -> None:
+        """Write the faces as a .glb or .gltf mesh: y up, in metres, facing inward."""
+        from roombox.outputs.gltf import save_gltf
+
+        save_gltf(self, path)
+
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Room:
         from roombox.room.storage import load_room

@@ -1,0 +1,138 @@
+"""Frames and the room in Rerun: a live window, or a recording to open later."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from roombox.errors import OutputError
+from roombox.outputs.drawing import EDGE_COLOURS, FACE_COLOURS, TRIANGLES, WHITE
+from roombox.outputs.overlay import caption
+from roombox.outputs.room_overlay import size_text
+from roombox.room.face import Changes, Face
+
+if TYPE_CHECKING:
+    from roombox.result import Result
+    from roombox.room.room import Room
+    from roombox.sources.frame import Frame
+
+try:
+    import rerun as rr
+    import rerun.blueprint as blueprint
+except ImportError as error:
+    raise OutputError(f'the viewer needs Rerun ({error}): pip install "roombox[viewer]"') from error
+
+_JPEG_QUALITY = 80
+_SURFACE_BRIGHTNESS = 0.45
+_FLUSH_SECONDS = 10.0
+
+
+class Viewer:
+    """Opens Rerun's window at the first result or, given a path, records to that .rrd file instead."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self._path = None if path is None else Path(path)
+        if self._path and self._path.suffix.lower() != ".rrd":
+            raise OutputError(f"cannot record the view as {path}: end its name in .rrd")
+        if not self._path and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+            raise OutputError("there is no display for the viewer: record it (--view FILE.rrd) and open that elsewhere")
+        self._recording = rr.RecordingStream("roombox", recording_id=os.urandom(16).hex())
+        self._count, self._open = 0, False
+        self._start: float | None = None
+        self._faces: tuple[Face, ...] = ()
+
+    def write(self, frame: Frame, result: Result) -> None:
+        if not self._count:
+            self._connect()
+        self._recording.set_time("frame", sequence=self._count)
+        self._count += 1
+        if result.timestamp is not None:
+            self._start = result.timestamp if self._start is None else self._start
+            self._recording.set_time("time", duration=float(result.timestamp - self._start))
+        status = f"{caption(result)}\n{size_text(result.room) if result.room else 'no room'}"
+        self._recording.log("status", rr.TextDocument(status))
+        self._log_picture(frame, result)
+        self._log_camera(result.room)
+        self._log_faces(result.room.faces if result.room else ())
+
+    def close(self) -> None:
+        """A recording is whole after this. A window stays open."""
+        if self._open:
+            self._open = False
+            with self._explaining_failures():
+                self._recording.flush(timeout_sec=_FLUSH_SECONDS)
+                self._recording.disconnect()
+
+    def _connect(self) -> None:
+        left = blueprint.Vertical(
+            blueprint.Spatial2DView(origin="picture"), blueprint.TextDocumentView(origin="status"), row_shares=[6, 1]
+        )
+        views = blueprint.Horizontal(left, blueprint.Spatial3DView(origin="room"))
+        layout = blueprint.Blueprint(views, collapse_panels=True)
+        with self._explaining_failures():
+            if self._path:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._recording.save(self._path, default_blueprint=layout)
+            else:
+                self._recording.spawn(default_blueprint=layout, hide_welcome_screen=True)
+        self._open = True
+        self._recording.log("room", rr.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
+
+    def _log_picture(self, frame: Frame, result: Result) -> None:
+        jpeg = cv2.imencode(".jpg", frame.image, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1]
+        self._recording.log("picture", rr.EncodedImage(contents=jpeg.tobytes(), media_type="image/jpeg"))
+        edges = result.layout.edges if result.layout else ()
+        # Rerun has pixel corners at whole numbers, where we have their centres.
+        lines = [edge.points + 0.5 for edge in edges]
+        colours = [EDGE_COLOURS[edge.label][::-1] for edge in edges]
+        self._recording.log("picture/edges", rr.LineStrips2D(lines, colors=colours, radii=rr.Radius.ui_points(1.5)))
+
+    def _log_camera(self, room: Room | None) -> None:
+        if room is None:
+            self._recording.log("room/camera", rr.Clear())
+            self._recording.log("room/camera/lens", rr.Clear())
+            return
+        pose, camera = room.room_from_camera, room.camera
+        self._recording.log("room/camera", rr.Transform3D(translation=pose[:3, 3], mat3x3=pose[:3, :3]))
+        lens = rr.Pinhole(
+            focal_length=(camera.fx, camera.fy),
+            principal_point=(camera.cx + 0.5, camera.cy + 0.5),
+            resolution=camera.size,
+            image_plane_distance=0.4,
+            color=WHITE,
+        )
+        self._recording.log("room/camera/lens", lens)
+
+    def _log_faces(self, faces: tuple[Face, ...]) -> None:
+        # Not the result's own changes: a caller may show only some of the results.
+        changes, self._faces = Changes.between(self._faces, faces), faces
+        for face_id in changes.removed:
+            self._recording.log(["room", "faces", face_id], rr.Clear())
+        for face in faces:
+            if face.id in changes.added + changes.updated:
+                colour = FACE_COLOURS[face.label][::-1]
+                # Only the inner side is drawn, so the nearer walls do not hide the room.
+                surface = rr.Mesh3D(
+                    vertex_positions=face.corners,
+                    triangle_indices=TRIANGLES,
+                    albedo_factor=np.multiply(colour, _SURFACE_BRIGHTNESS).astype(np.uint8),
+                    face_rendering=rr.components.MeshFaceRendering.Front,
+                )
+                outline = rr.LineStrips3D([face.corners[[0, 1, 2, 3, 0]]], colors=colour, radii=rr.Radius.ui_points(1))
+                self._recording.log(["room", "faces", face.id], surface, outline)
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RuntimeError, ValueError) as error:
+            if self._path:
+                raise OutputError(f"cannot write {self._path}: {error}. Choose another place") from error
+            raise OutputError(f"cannot reach Rerun's window: {error}. Record instead, with --view FILE.rrd") from error
