@@ -9,7 +9,7 @@ from roombox_export.network.transfer import Logits
 
 
 def class_loss(logits: Logits, classes: Tensor) -> Tensor:
-    labelled = classes.flatten(1).any(dim=1)
+    labelled = (classes > 0).flatten(1).any(dim=1)
     labels = classes[labelled].long() - 1
     total = functional.cross_entropy(logits.classes[labelled].contiguous(), labels, ignore_index=-1, reduction="sum")
     return total / (labels >= 0).sum().clamp(min=1)
