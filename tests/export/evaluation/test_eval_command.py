@@ -1,0 +1,36 @@
+import json
+
+import cv2
+import pytest
+
+from roombox.commands.main import main
+
+
+def figures(capsys, *arguments):
+    assert main(["eval", *map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_the_shipped_model_holds_its_error_on_hedau(shared_data, tmp_path, capsys):
+    found = figures(capsys, "hedau", shared_data / "hedau", "--sheet", tmp_path / "worst.jpg")
+    assert found["pictures"] == 209
+    assert found["pixel error %"] < 9.5
+    assert found["tracking %"] >= 85
+    assert found["pixel error % when not"] > 1.5 * found["pixel error % when tracking"]
+    assert cv2.imread(str(tmp_path / "worst.jpg")).shape == (960, 1600, 3)
+
+
+def test_tracking_beats_solving_cold_on_real_turns(shared_data, capsys):
+    found = figures(capsys, "turns", shared_data / "panoramas" / "val", "--count", 4)
+    assert found["tracked over cold"] < 1
+    assert found["median floor plan error %"] < 15
+
+
+def test_renders_need_no_data(capsys):
+    assert figures(capsys, "renders", "--count", 20)["pixel error %"] < 12
+
+
+@pytest.mark.parametrize("arguments", [["hedau"], ["hedau", "nowhere"], ["renders", "."], ["turns", "nowhere"]])
+def test_a_missing_or_surplus_folder_is_one_message(arguments, capsys):
+    assert main(["eval", *arguments]) == 2
+    assert len(capsys.readouterr().err.splitlines()) == 1
