@@ -13,6 +13,8 @@ EDGE_WEIGHT = 6.0
 """What a pixel of certain edge is worth, in pixels of certain region."""
 EDGE_COST = 0.12
 """An edge pays this much of the map's range for its length, or the type with most edges would always win."""
+EDGE_FEE = 3.0
+"""It pays this too, however short, so that no sliver of a face lingers at the border."""
 FACING_WEIGHT = 0.4
 
 # Maps are linear in the scores, so each face and each edge is a vector of channel weights.
@@ -100,7 +102,7 @@ class Evidence:
         planes = boxes.planes()
         segments = visible_segments(planes, self.size)
         along, sums = self.along(segments), self.face_sums(planes)
-        edges = (along * EDGE_WEIGHTS[segments.edge]).sum(axis=1) * segments.length
+        edges = (along * EDGE_WEIGHTS[segments.edge]).sum(axis=1) * segments.length - EDGE_FEE
         faces = (sums * face_weights(boxes)).sum(axis=1)
         energy = -faces.sum(axis=1) - np.bincount(segments.room, edges, len(boxes))
         support = along[np.arange(len(along)), EDGE_KINDS[segments.edge]]

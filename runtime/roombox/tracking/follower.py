@@ -51,7 +51,7 @@ class Follower:
         before, self._faces = self._faces, self._room.faces if self._room else ()
         state: State = "tracking" if reason is None else "limited" if layout or self._room else "lost"
         spent = 1e3 * (time.perf_counter() - started)
-        timings["room"] = spent - sum(timings.get(stage, 0) for stage in ("motion", "solve", "cold"))
+        timings["room"] = spent - sum(timings.get(stage, 0) for stage in ("motion", "solve", "review", "cold"))
         changes = Changes.between(before, self._faces)
         age = sum(timings.values()) / 1e3
         return Result(state, reason, layout, self._room, changes, sight.timestamp, age, timings=timings)
@@ -100,7 +100,8 @@ class Follower:
             if self._doubted >= _SECOND_OPINION_SECONDS:
                 self._doubted = 0
                 fresh = self._cold(sight, timings)
-                better = fresh.confident and fresh.energy < track.energy - _CLEARLY_BETTER
+                new, old = (sight.solver.evidence.fit(t.belief.box).energy[0] for t in (fresh, track))
+                better = fresh.confident and new < old - _CLEARLY_BETTER
                 self._strikes = self._strikes + 1 if better else 0
                 if self._strikes >= (_STRIKES if track.placement.survey.established.any() else 1):
                     track = self._start(fresh)

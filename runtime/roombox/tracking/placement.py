@@ -27,6 +27,7 @@ class Placement:
         """The camera's at first lock, in the box's unit."""
         self._anchor: tuple[np.ndarray, np.ndarray] | None = None
         """One point, in the box's frame and in the host's world."""
+        self._source: ScaleSource | None = None
         self._world_from_room: np.ndarray | None = None
 
     @staticmethod
@@ -76,8 +77,10 @@ class Placement:
         room_from_camera = pose_of(rotation, (belief.position - origin) * unit)
         if host is not None and source:
             self._world_from_room = host @ inverse(room_from_camera)
-        spreads = np.hypot(belief.relative_spread(FLOOR), _LEAST_UNCERTAINTY) / belief.box.nearness[0]
-        faces = self.survey.publish(self.id, belief.offsets, spreads, origin, unit, self._height)
+        if self.survey.stale or source != self._source:
+            spreads = np.hypot(belief.relative_spread(FLOOR), _LEAST_UNCERTAINTY) / belief.box.nearness[0]
+            self.survey.publish(self.id, belief.offsets, spreads, origin, unit, self._height)
+        self._source, faces = source, tuple(self.survey.faces.values())
         camera = sight.view.source_camera(belief.box, sight.solver.evidence.size)
         guessed = not sight.solver.lens.known
         return Room(self.id, faces, room_from_camera, camera, guessed, source, self._world_from_room)

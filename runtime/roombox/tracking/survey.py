@@ -29,9 +29,12 @@ class Survey:
         """Pairs of faces whose shared edge was seen."""
         self.faces: dict[int, Face] = {}
         self._published = np.zeros((6, 5))
+        self.stale = True
+        """Something was seen since the faces were last published."""
 
     def observe(self, evidence: Evidence, box: Boxes, position: np.ndarray, fit: Fit, weight: float) -> None:
         """Take in row 0 of a confident fit."""
+        self.stale = True
         own = fit.segments.room == 0
         pairs, strength = EDGE_FACES[fit.segments.edge[own]], (fit.support * fit.segments.length)[own]
         clear = pairs[strength > _SEEN_EDGE]
@@ -49,7 +52,7 @@ class Survey:
         self.reach = np.maximum(self.reach, np.where(on_face[:, :, None], places[:, None], -np.inf).max(axis=0))
 
     def forget(self, face: int) -> None:
-        self.support[face], self.reach[face] = 0, -np.inf
+        self.support[face], self.reach[face], self.stale = 0, -np.inf, True
         self.met[face] = self.met[:, face] = False
 
     def recall(self, faces: tuple[Face, ...]) -> None:
@@ -70,8 +73,8 @@ class Survey:
 
     def publish(
         self, room_id: str, offsets: np.ndarray, spreads: np.ndarray, origin: np.ndarray, unit: float, height: float
-    ) -> tuple[Face, ...]:
-        """The established faces, from `origin` and with lengths times `unit`. Unchanged ones stay the same object."""
+    ) -> None:
+        """Set `faces` to the established ones, from `origin` and with lengths times `unit`."""
         established = self.established
         shift = OUTWARD @ origin
         bounds = (np.where(established, offsets, self.reach) - shift) * unit
@@ -100,8 +103,7 @@ class Survey:
             faces[index] = Face(
                 f"{room_id}:{NAMES[index]}", label_of(index), pose, polygon, confidences[index], uncertainty, seen
             )
-        self.faces = faces
-        return tuple(faces.values())
+        self.faces, self.stale = faces, False
 
 
 def face_index(face: Face) -> int:

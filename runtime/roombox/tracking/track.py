@@ -20,12 +20,14 @@ from roombox.tracking.sight import Sight
 _SPACING = 1.2
 _FRESH_VIEW = 6.0
 """Map pixels of motion after which the network's errors count as new ones."""
+_REVIEW_AFTER = (3.5, 0.09)
+"""Map pixels of motion, or seconds. Less than that changes too little to ask about."""
 _ENTERING_SHARES = (0.02, 0.08, 0.22)
-_CHANGE_VOTES = 25.0
+_CHANGE_VOTES = 12.0
 """Energy that a face's coming or going must win, over the last few frames, to be believed."""
-_LOYALTY = 20.0
+_LOYALTY = 10.0
 """More of it for each confident look that a face has had."""
-_VOTE_MEMORY = 0.8
+_VOTE_MEMORY = 0.6
 _CONFIDENCE_SECONDS = 0.15
 _STEP_ERROR = 0.4
 """Furniture is nearer than the box, so a step measured from the picture is this rough."""
@@ -43,7 +45,7 @@ class Track:
         self._votes = np.zeros(6)
         self._host = sight.world_from_camera
         fit = sight.solver.evidence.fit(belief.box)
-        self.energy = float(fit.energy[0])
+        self._unreviewed = np.zeros(2)
         self.confidence = confidence(sight.solver.evidence, fit)
         self.confident = self.confidence >= CONFIDENT
         self._record(sight, fit, 2.0)
@@ -64,22 +66,28 @@ class Track:
         timings["motion"] = 1e3 * (carried - started)
         if motion is None:
             return False
-        weight = min(motion.shift / _FRESH_VIEW, 1.0)
-        evidence = sight.solver.evidence
-        boxes = self.belief.box
         # A still camera shows nothing new, so its corners stay exactly where they are.
         if motion is not STILL:
             zoom = motion.zoom and (motion.zoom[0], 4 * motion.zoom[1] + _LEAST_ZOOM_VARIANCE)
-            self.belief.correct(sight.solver.load(boxes, _SPACING), weight, zoom)
-            boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES)
+            self.belief.correct(sight.solver.load(self.belief.box, _SPACING), min(motion.shift / _FRESH_VIEW, 1), zoom)
+        solved = time.perf_counter()
+        timings["solve"] = 1e3 * (solved - carried)
+        self._unreviewed += (motion.shift, seconds)
+        if (self._unreviewed >= _REVIEW_AFTER).any() or sight.depth is not None:
+            self._review(sight, *self._unreviewed, moving=motion is not STILL)
+            self._unreviewed[:] = 0
+            timings["review"] = 1e3 * (time.perf_counter() - solved)
+        return True
+
+    def _review(self, sight: Sight, shift: float, seconds: float, moving: bool) -> None:
+        """Weigh the box against its neighbours, and take note of what was seen."""
+        evidence, weight = sight.solver.evidence, min(shift / _FRESH_VIEW, 1.0)
+        boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES) if moving else self.belief.box
         fit = evidence.fit(boxes)
-        self.energy = float(fit.energy[0])
         self.confidence += (confidence(evidence, fit) - self.confidence) * (1 - np.exp(-seconds / _CONFIDENCE_SECONDS))
         self.confident = self.confidence >= CONFIDENT * (0.8 if self.confident else 1)
-        timings["solve"] = 1e3 * (time.perf_counter() - carried)
         self._record(sight, fit, weight)
         self._change_topology(boxes, fit.energy[0] - fit.energy, weight)
-        return True
 
     def predicted(self, seconds: float) -> Boxes:
         """The box if the camera went on turning unseen."""
@@ -125,7 +133,7 @@ class Track:
         if len(boxes) == 1:
             return
         table = np.where(boxes.nearness[1:] != boxes.nearness[0], gains[1:, None], -np.inf)
-        self._votes = np.maximum(_VOTE_MEMORY * self._votes + table.max(axis=0) * min(4 * weight, 1), 0)
+        self._votes = np.maximum(_VOTE_MEMORY * self._votes + table.max(axis=0) * min(2 * weight, 1), 0)
         survey = self.placement.survey
         margin = self._votes / (_CHANGE_VOTES + _LOYALTY * np.minimum(survey.support, 20))
         face = int(margin.argmax())
