@@ -31,7 +31,8 @@ def draw_room(canvas: np.ndarray, room: Room, layout: Layout | None = None) -> N
         canvas[top:-margin, left:-margin] = draw_plan(room, (side, side))
     # The unit of a room without metres is too long to repeat on every edge.
     for length, middle in _edge_lengths(room, layout, _SHORTEST_LABELLED_EDGE * text) if room.scale_source else ():
-        if middle[0] < left - 3 * text or middle[1] < top - text:
+        # Clear of the size, on the left, and of the inset.
+        if middle[1] < (height - 3 * text if middle[0] < left - 3 * text else top - text):
             draw_label(canvas, f"{length:.2f} m", middle, 0.9 * text)
     if min(width, height) > 6 * text:
         draw_label(canvas[:, :left], size_text(room), np.array([0, height]), text, margin=margin)
