@@ -33,7 +33,7 @@ class Calibration:
         return (
             f"{self.layers - len(self.float_layers)} of {self.layers} convolutions are int8; "
             f"left in float: {', '.join(self.float_layers) or 'none'}.\n"
-            f"Against fp32, on frames kept out of the calibration: {self.agreement}"
+            f"Against fp32, away from the calibration frames: {self.agreement}"
         )
 
 

@@ -14,8 +14,13 @@ from roombox_calibration.int8_ranges import LEVELS, Activation
 
 
 def convolutions(graph: Graph) -> dict[str, str]:
-    """Each convolution's input, by the name of its output. Names of nodes are optional in ONNX."""
-    return {node.output[0]: node.input[0] for node in graph.model.graph.node if node.op_type == "Conv"}
+    """Each convolution's input tensor, by the layer's name."""
+    return {_layer_name(node): node.input[0] for node in graph.model.graph.node if node.op_type == "Conv"}
+
+
+def _layer_name(conv: NodeProto) -> str:
+    """As in PyTorch. The exporter keeps that name only on the kernel."""
+    return conv.input[1].removeprefix("network.").removesuffix(".weight")
 
 
 def quantized(source: Graph, layers: Collection[str], activations: Mapping[str, Activation]) -> Graph:
@@ -45,7 +50,7 @@ def quantized(source: Graph, layers: Collection[str], activations: Mapping[str, 
         conv.input[:] = [rounded[conv.input[0]], f"{name}.kernel.rounded", corrected]
 
     for node in graph.node:
-        if node.output[0] in layers:
+        if node.op_type == "Conv" and _layer_name(node) in layers:
             quantize_kernel(node)
         elif node.op_type == "Add":
             # With its shortcut in INT8 as well, TensorRT runs a residual block's sum inside the convolution.

@@ -36,7 +36,7 @@ def _fold_into_convolutions(graph: GraphProto) -> None:
     for conv in graph.node:
         if conv.op_type != "Conv" or conv.input[1] not in constants or _attribute(conv, "group", 1) != 1:
             continue
-        name = conv.output[0]
+        name = conv.input[1].removesuffix(".weight") + ".folded"
         scale = producer(conv, "Mul")
         shift = producer(scale, "Sub")
         flip = producer(shift, "Slice")
@@ -44,7 +44,7 @@ def _fold_into_convolutions(graph: GraphProto) -> None:
             # The mean stays outside, because the kernel's zero padding comes after it.
             shift.input[:] = [flip.input[0], constant(f"{name}.mean", constants[shift.input[1]][::-1])]
             conv.input[0] = shift.output[0]
-            conv.input[1] = constant(f"{name}.kernel", (kernel(conv) * constants[scale.input[1]])[:, ::-1])
+            conv.input[1] = constant(f"{name}.weight", (kernel(conv) * constants[scale.input[1]])[:, ::-1])
         first = producer(conv, "Conv")
         if first and all(_is_pointwise(node, kernel(node)) for node in (first, conv)):
             inner, outer = kernel(first)[:, :, 0, 0], kernel(conv)[:, :, 0, 0]
@@ -52,7 +52,7 @@ def _fold_into_convolutions(graph: GraphProto) -> None:
             if len(outer) * inner.shape[1] < inner.size + outer.size:
                 conv.input[:] = [
                     first.input[0],
-                    constant(f"{name}.kernel", (outer @ inner)[:, :, None, None]),
+                    constant(f"{name}.weight", (outer @ inner)[:, :, None, None]),
                     constant(f"{name}.bias", outer @ bias(first) + bias(conv)),
                 ]
 

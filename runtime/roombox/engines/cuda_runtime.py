@@ -61,9 +61,9 @@ class Stream:
         size = math.prod(shape) * np.dtype(dtype).itemsize
         address = call("cudaMallocHost", size)
         self._owned.callback(call, "cudaFreeHost", address)
-        array = np.frombuffer((ctypes.c_byte * size).from_address(address), dtype).reshape(shape)
+        array: np.ndarray = np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(address)).view(dtype)
         array.fill(0)
-        return array
+        return array.reshape(shape)
 
     def device_twin(self, array: np.ndarray) -> int:
         """The address of as much GPU memory as the array takes."""
