@@ -8,8 +8,8 @@ Furniture does not hide it: roombox knows only the empty room.
 """
 
 import argparse
+from collections.abc import Iterator
 from contextlib import closing
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -25,41 +25,46 @@ from roombox.sources.pictures import as_image
 
 LONGER_SIDE = 0.8
 """Metres; without a camera height, camera heights."""
+GRID = np.mgrid[-0.5:0.5:9j, -0.5:0.5:9j].T.reshape(-1, 2)
+"""Points all over the picture, which tell what part of the frame it covers."""
 
 
-def choose_place(room: roombox.Room, size: np.ndarray) -> tuple[roombox.Face, np.ndarray] | None:
-    """The wall straight ahead and an (x, y) on it at eye level, if a picture of this size fits there."""
-    hit = room.raycast((room.camera.cx, room.camera.cy))
-    if hit is None or hit.face.label != "wall":
-        return None
-    eye_level = (*hit.point[:2], room.room_from_camera[2, 3], 1)
-    place = (np.linalg.inv(hit.face.room_from_face) @ eye_level)[:2]
-    low, high = hit.face.polygon[0] + 0.7 * size, hit.face.polygon[2] - 0.7 * size
-    if not (low[0] <= place[0] <= high[0] and low[1] <= high[1]):
-        return None
-    return hit.face, np.clip(place, low, high)
+def free_places(room: roombox.Room, size: np.ndarray) -> Iterator[tuple[roombox.Face, np.ndarray]]:
+    """Walls in view, from the middle outward, each with an (x, y) near eye level where a picture of this size fits."""
+    for across in (0.5, 0.35, 0.65, 0.2, 0.8):
+        hit = room.raycast((across * room.camera.width, room.camera.cy))
+        if hit is None or hit.face.label != "wall":
+            continue
+        eye_level = (*hit.point[:2], room.room_from_camera[2, 3], 1)
+        place = (np.linalg.inv(hit.face.room_from_face) @ eye_level)[:2]
+        low, high = hit.face.polygon[0] + 0.7 * size, hit.face.polygon[2] - 0.7 * size
+        if low[0] <= place[0] <= high[0] and low[1] <= high[1]:
+            yield hit.face, np.clip(place, low, high)
 
 
 def paint(
     image: np.ndarray, room: roombox.Room, wall: roombox.Face, place: np.ndarray, size: np.ndarray, picture: np.ndarray
-) -> np.ndarray:
-    """The frame with the picture on a wall. Following each pixel's ray keeps it right under any lens."""
-    wall_from_camera = (np.linalg.inv(wall.room_from_face) @ room.room_from_camera).astype(np.float32)
-    eye, rays = wall_from_camera[:3, 3], pixel_rays(room.camera) @ wall_from_camera[:3, :3].T
+) -> None:
+    """Draw the picture on a wall, in place. Following each pixel's ray keeps it right under any lens."""
+    wall_from_camera = np.linalg.inv(wall.room_from_face) @ room.room_from_camera
+    rotation, eye = wall_from_camera[:3, :3], wall_from_camera[:3, 3]
+    toward = (np.pad(place + size * GRID, ((0, 0), (0, 1))) - eye) @ rotation
+    covered = room.camera.pixels(toward[toward[:, 2] > 0])
+    if not len(covered):
+        return
+    bounds = np.clip([covered.min(axis=0) - 2, covered.max(axis=0) + 3], 0, room.camera.size)
+    (left, top), (right, bottom) = bounds.astype(int)
+    patch = image[top:bottom, left:right]
+    if not patch.size:
+        return
+    rays = room.camera.rays(np.mgrid[left:right, top:bottom].T.reshape(-1, 2)) @ rotation.T
     # A ray that leaves the wall behind is sent far along it, where the picture is not.
-    on_wall = eye[:2] + rays[..., :2] * (eye[2] / np.maximum(-rays[..., 2:], 1e-6))
+    on_wall = eye[:2] + rays[:, :2] * (eye[2] / np.maximum(-rays[:, 2:], 1e-6))
     pixels = ((on_wall - place) / size * (1, -1) + 0.5) * picture.shape[1::-1] - 0.5
-    x, y = cv2.split(np.clip(pixels, -2, max(picture.shape) + 2).astype(np.float32))
+    x, y = np.clip(pixels, -2, max(picture.shape) + 2).T.astype(np.float32).reshape(2, *patch.shape[:2])
     layer = cv2.remap(cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA), x, y, cv2.INTER_LINEAR)
     # Outside the picture the layer is 0, so its rim comes out already multiplied by its opacity.
-    return cv2.add(cv2.multiply(image, cv2.merge([255 - layer[..., 3]] * 3), scale=1 / 255), layer[..., :3].copy())
-
-
-@lru_cache(maxsize=1)
-def pixel_rays(camera: roombox.Camera) -> np.ndarray:
-    """height x width x 3."""
-    pixels = np.mgrid[: camera.width, : camera.height].T.reshape(-1, 2)
-    return camera.rays(pixels).reshape(camera.height, camera.width, 3).astype(np.float32)
+    patch[:] = patch * (1 - layer[..., 3:] / 255) + layer[..., :3]
 
 
 def sunset() -> np.ndarray:
@@ -92,17 +97,19 @@ def hang(args: argparse.Namespace) -> None:
         closing(VideoWriter(args.output, source.fps or 30)) as video,
     ):
         for frame, result in tracker.stream_frames(source):
-            image, room = frame.image, result.room
+            image, room = frame.image.copy(), result.room
             picture = framed(artwork, max(image.shape) // 4) if picture is None else picture
             size = LONGER_SIDE * np.array(picture.shape[1::-1]) / max(picture.shape[:2])
-            if room and result.state == "tracking" and (chosen := choose_place(room, size)):
-                places.setdefault(chosen[0].id, chosen[1])
+            if room and result.state == "tracking":
+                for wall, place in free_places(room, size):
+                    places.setdefault(wall.id, place)
             if room and result.state != "lost":
                 for wall in room.faces:
                     if wall.id in places:
-                        image = paint(image, room, wall, places[wall.id], size, picture)
+                        paint(image, room, wall, places[wall.id], size, picture)
             video.write_image(image)
-    print(f"{args.output}: pictures hung: {len(places)}")
+    advice = "" if places else ". Show the camera a wall together with the floor"
+    print(f"{args.output}: pictures hung: {len(places)}{advice}")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -28,21 +28,22 @@ def looking(yaw, camera=None):
 
 @pytest.mark.parametrize("model", ["pinhole", "fisheye"])
 def test_the_picture_stays_on_its_wall_the_right_way_round(model):
-    wall, place = example.choose_place(looking(0), SIZE)
+    wall, place = next(example.free_places(looking(0), SIZE))
     picture = np.full((60, 80, 3), 255, np.uint8)
     picture[:30, :40] = (0, 0, 255)
     room = looking(0.3, replace(looking(0).camera, model=model))
-    blank = np.full((240, 320, 3), 90, np.uint8)
-    painted = example.paint(blank, room, wall, place, SIZE, picture)
+    painted = np.full((240, 320, 3), 90, np.uint8)
+    example.paint(painted, looking(np.pi), wall, place, SIZE, picture)
+    assert (painted == 90).all()
+    example.paint(painted, room, wall, place, SIZE, picture)
     for left, up, colour in ((0.37, 0.27, (0, 0, 255)), (-0.37, 0.27, 255), (0.37, -0.27, 255), (0.43, 0.27, 90)):
         x, y = room.camera.pixels(np.array([[2, left, up]]) @ room.room_from_camera[:3, :3])[0].round().astype(int)
         assert (painted[y, x] == colour).all()
-    assert (example.paint(blank, looking(np.pi), wall, place, SIZE, picture) == blank).all()
 
 
 def test_nothing_is_hung_where_it_would_not_fit():
-    assert example.choose_place(looking(0.7), SIZE) is None
-    assert example.choose_place(looking(np.pi), SIZE) is None
+    assert not list(example.free_places(looking(1.1), SIZE))
+    assert not list(example.free_places(looking(np.pi), SIZE))
 
 
 def test_it_hangs_a_picture_in_the_packaged_clip(tmp_path):
