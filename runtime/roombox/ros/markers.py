@@ -6,18 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roombox.outputs.overlay import EDGE_COLOURS
+from roombox.outputs.drawing import FACE_COLOURS, TRIANGLES
 from roombox.ros.messages import room_pose_message
 
 if TYPE_CHECKING:
     from roombox.room.room import Room
 
-_COLOURS = {
-    "floor": EDGE_COLOURS["wall-floor"],
-    "wall": EDGE_COLOURS["wall-wall"],
-    "ceiling": EDGE_COLOURS["wall-ceiling"],
-}
-_OUTLINE, _TRIANGLES = [0, 1, 1, 2, 2, 3, 3, 0], [0, 1, 2, 0, 2, 3]
+_OUTLINE = [0, 1, 1, 2, 2, 3, 3, 0]
 _LINE_METRES, _FACE_OPACITY = 0.03, 0.15
 
 
@@ -33,12 +28,12 @@ def markers_message(room: Room | None, header: Any, odom_frame: str = "odom") ->
     markers = [Marker(header=placed.header, action=Marker.DELETEALL)]
     for name, kind, order, scale, opacity in (
         ("edges", Marker.LINE_LIST, _OUTLINE, Vector3(x=_LINE_METRES), 1.0),
-        ("faces", Marker.TRIANGLE_LIST, _TRIANGLES, Vector3(x=1.0, y=1.0, z=1.0), _FACE_OPACITY),
+        ("faces", Marker.TRIANGLE_LIST, TRIANGLES, Vector3(x=1.0, y=1.0, z=1.0), _FACE_OPACITY),
     ):
         for number, face in enumerate(room.faces):
-            blue, green, red = np.divide(_COLOURS[face.label], 255).tolist()
+            blue, green, red = np.divide(FACE_COLOURS[face.label], 255).tolist()
             marker = Marker(header=placed.header, ns=name, id=number, type=kind, pose=placed.pose, scale=scale)
             marker.color = ColorRGBA(r=red, g=green, b=blue, a=opacity)
-            marker.points = [Point(x=x, y=y, z=z) for x, y, z in face.corners[order].tolist()]
+            marker.points = [Point(x=x, y=y, z=z) for x, y, z in face.corners[np.ravel(order)].tolist()]
             markers.append(marker)
     return MarkerArray(markers=markers)

@@ -9,12 +9,12 @@ from __future__ import annotations
 import array
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
 
 from roombox.errors import InputError
 from roombox.outputs.overlay import caption
 from roombox.poses import inverse, pose_of
+from roombox.quaternions import quaternion_of
 from roombox.sources.pictures import as_image
 
 if TYPE_CHECKING:
@@ -115,7 +115,5 @@ def _stamped(frame: str, frame_from_thing: np.ndarray, header: Any) -> Any:
     message.header.stamp, message.header.frame_id = header.stamp, frame
     place, turn = message.pose.position, message.pose.orientation
     place.x, place.y, place.z = frame_from_thing[:3, 3].tolist()
-    vector = cv2.Rodrigues(frame_from_thing[:3, :3])[0].ravel()
-    angle = np.linalg.norm(vector)
-    turn.x, turn.y, turn.z, turn.w = np.append(vector * np.sinc(angle / (2 * np.pi)) / 2, np.cos(angle / 2)).tolist()
+    turn.x, turn.y, turn.z, turn.w = quaternion_of(frame_from_thing[:3, :3]).tolist()
     return message

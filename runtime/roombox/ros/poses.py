@@ -8,6 +8,7 @@ import numpy as np
 
 from roombox.errors import InputError
 from roombox.poses import pose_of
+from roombox.quaternions import rotation_of
 
 
 def matrix_from_message(message: Any) -> np.ndarray:
@@ -18,9 +19,6 @@ def matrix_from_message(message: Any) -> np.ndarray:
     else:
         place, turn = message.position, message.orientation
     values = np.array([place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w], dtype=float)
-    length = np.linalg.norm(values[3:])
-    if not (np.isfinite(values).all() and length > 0):
+    if not (np.isfinite(values).all() and values[3:].any()):
         raise InputError(f"a pose holds {values.tolist()}: publish a finite position and a unit quaternion")
-    x, y, z, w = values[3:] / length
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return pose_of(np.eye(3) + 2 * (w * cross + cross @ cross), values[:3])
+    return pose_of(rotation_of(values[3:]), values[:3])

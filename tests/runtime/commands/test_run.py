@@ -12,6 +12,7 @@ import pytest
 import roombox
 from roombox.camera_files import write_camera
 from roombox.commands.main import main
+from roombox.outputs.overlay import draw_result
 from roombox.sources.open import open_source
 
 COMMAND = [sys.executable, "-c", "import sys, roombox.commands.main as m; sys.exit(m.main())", "run", "--threads=1"]
@@ -58,8 +59,9 @@ def test_with_no_output_it_prints_the_corners_and_writes_nothing(capsys):
 def test_a_picture(capsys, room_picture):
     assert run("photo.png", "-o", "new/out.PNG", "--json", "-") == 0
     (record,) = records(capsys.readouterr().out)
-    assert record["layout"] == roombox.estimate("photo.png", threads=1).layout.to_dict()
-    assert 2 < cv2.absdiff(cv2.imread("new/out.PNG"), room_picture).mean() < 40
+    result = roombox.estimate("photo.png", threads=1)
+    assert record["layout"] == result.layout.to_dict()
+    np.testing.assert_array_equal(cv2.imread("new/out.PNG"), draw_result(room_picture, result))
 
 
 def test_each_picture_of_a_folder_gets_its_own_answer():
