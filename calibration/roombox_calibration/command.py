@@ -2,9 +2,9 @@
 
 import argparse
 
-from roombox_calibration import camera_command, int8_command
+from roombox_calibration import camera_command, int8_command, stereo_command
 
-_TARGETS = {"camera": camera_command, "int8": int8_command}
+_TARGETS = {"camera": camera_command, "int8": int8_command, "stereo": stereo_command}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,6 +7,7 @@ from roombox.layout.topologies import Region
 from roombox.result import Reason, Result
 from roombox.room.face import Face
 from roombox.room.room import Room
+from roombox.stereo.rig import StereoRig
 from roombox.tracker import Tracker, estimate
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Room",
     "RoomboxError",
     "ScaleError",
+    "StereoRig",
     "Tracker",
     "estimate",
 ]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -27,19 +28,29 @@ _PAIR_KEYS = (("m", "d"), ("k", "d"), ("cameramatrix", "distcoeffs"))
 
 
 def read_camera(path: str | os.PathLike[str], index: int, size: tuple[int, int] | None) -> Camera:
+    with reading(path, _FORMATS):
+        return camera_from_document(read_document(Path(path)), index, size)
+
+
+def camera_from_document(document: dict[str, Any], index: int, size: tuple[int, int] | None) -> Camera:
+    if any(re.fullmatch(r"cam\d+", key) for key in document):
+        return _from_kalibr(document, index)
+    return _from_matrices(document, index, size)
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str], remedy: str) -> Iterator[None]:
+    """Turn whatever goes wrong with a calibration file into an InputError."""
     try:
-        document = _read_document(Path(path))
-        if any(re.fullmatch(r"cam\d+", key) for key in document):
-            return _from_kalibr(document, index)
-        return _from_matrices(document, index, size)
+        yield
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path of the calibration file") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except KeyError as error:
-        raise InputError(f"{path} has no {error}: {_FORMATS}") from error
+        raise InputError(f"{path} has no {error}: {remedy}") from error
     except (yaml.YAMLError, ElementTree.ParseError, AttributeError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged or not a calibration file: {_FORMATS}") from error
+        raise InputError(f"{path} is damaged or not a calibration file: {remedy}") from error
 
 
 def write_camera(camera: Camera, path: Path, name: str) -> None:
@@ -84,7 +95,7 @@ def camera_from_matrix(
     return Camera(width, height, fx, fy, cx, cy, tuple(coefficients), model)
 
 
-def _read_document(path: Path) -> dict[str, Any]:
+def read_document(path: Path) -> dict[str, Any]:
     """The top level, with lower-case keys. Every value stays a string, so no tag in a file builds an object."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
@@ -116,8 +127,8 @@ def _from_kalibr(document: dict[str, Any], index: int) -> Camera:
         raise InputError(
             f"Kalibr's {entry['camera_model']} model is not supported: calibrate as pinhole-radtan or pinhole-equi"
         )
-    fx, fy, cx, cy = _numbers(entry["intrinsics"])
-    distortion = _numbers(entry.get("distortion_coeffs", []))
+    fx, fy, cx, cy = numbers_in(entry["intrinsics"])
+    distortion = numbers_in(entry.get("distortion_coeffs", []))
     return camera_from_matrix(entry["resolution"], (fx, 0, cx, 0, fy, cy), distortion, entry["distortion_model"])
 
 
@@ -129,12 +140,12 @@ def _from_matrices(document: dict[str, Any], index: int, size: tuple[int, int] |
     if index not in range(len(found)):
         raise InputError(f"there is no camera {index}: the file holds {len(found)}, numbered from 0")
     matrix_key, distortion_key = found[index]
-    matrix = _numbers(document[matrix_key])
+    matrix = numbers_in(document[matrix_key])
     if len(matrix) != 9:
         raise InputError(f"{matrix_key} has {len(matrix)} numbers: a camera matrix needs 9")
     # An unknown name for the coefficients must not pass for a lens without distortion.
     distortion_key = next((key for key in (distortion_key, *document) if _names_distortion(key, document)), "")
-    distortion = _numbers(document.get(distortion_key, []))
+    distortion = numbers_in(document.get(distortion_key, []))
     model = document.get("distortion_model", "fisheye" if document.get("fisheye_model") == "1" else "")
     return camera_from_matrix(_size(document, size), matrix, distortion, model)
 
@@ -156,7 +167,7 @@ def _size(document: dict[str, Any], given: tuple[int, int] | None) -> Sequence[A
     return size
 
 
-def _numbers(node: Any) -> list[float]:
+def numbers_in(node: Any) -> list[float]:
     values = node["data"] if isinstance(node, dict) else node
     if not isinstance(values, list):
         raise TypeError("not a list")

@@ -20,6 +20,7 @@ from roombox.result import Result
 from roombox.room.room import Room
 from roombox.sources.frame import Frame, Source
 from roombox.sources.pictures import as_image
+from roombox.stereo.rig import StereoRig
 from roombox.tracking.follower import Follower
 from roombox.tracking.sight import Sight, look
 
@@ -45,11 +46,11 @@ class Tracker:
         backend: str = "auto",
         precision: str = "auto",
         threads: int | None = None,
-        camera: Camera | None = None,
+        camera: Camera | StereoRig | None = None,
         camera_height: float | None = None,
         room: Room | None = None,
     ) -> None:
-        self._camera, self._follower = camera, _new_follower(camera, camera_height, room)
+        self._camera, self._follower = _left_of(camera), _new_follower(camera, camera_height, room)
         self.engine = open_engine(model, backend, precision, threads)
         self._closed = False
 
@@ -61,13 +62,15 @@ class Tracker:
         world_from_camera: np.ndarray | None = None,
         gravity: np.ndarray | None = None,
         depth: np.ndarray | None = None,
+        right: Picture | None = None,
     ) -> Result:
         """Take the next frame: a uint8 BGR or grey array, or a path.
 
         `timestamp` is in seconds; `world_from_camera` is the host's metric 4 x 4 pose; `gravity` points down, in
-        camera axes; `depth` is z in metres, registered to the image, 0 or NaN where unknown.
+        camera axes; `depth` is z in metres, registered to the image, 0 or NaN where unknown; `right` is a
+        StereoRig's other view.
         """
-        return self.follow(self.perceive(Frame(as_image(image), timestamp, None, world_from_camera, gravity, depth)))
+        return self.follow(self.perceive(_frame(image, timestamp, world_from_camera, gravity, depth, right)))
 
     def stream(self, source: SourceName) -> Generator[Result, None, None]:
         """Results for a camera index, picture, folder, video, bag, URL or GStreamer pipeline."""
@@ -115,20 +118,21 @@ def estimate(
     backend: str = "auto",
     precision: str = "auto",
     threads: int | None = None,
-    camera: Camera | None = None,
+    camera: Camera | StereoRig | None = None,
     camera_height: float | None = None,
     room: Room | None = None,
     timestamp: float | None = None,
     world_from_camera: np.ndarray | None = None,
     gravity: np.ndarray | None = None,
     depth: np.ndarray | None = None,
+    right: Picture | None = None,
 ) -> Result:
     """Solve one picture cold, with the options of `Tracker` and its `update`. The engine is loaded once and reused."""
     follower = _new_follower(camera, camera_height, room)
-    frame = Frame(as_image(image), timestamp, None, world_from_camera, gravity, depth)
+    frame = _frame(image, timestamp, world_from_camera, gravity, depth, right)
     # A model file that was written again is another model.
     written = os.stat(model).st_mtime_ns if isinstance(model, str | os.PathLike) and os.path.isfile(model) else 0  # noqa: PTH113, PTH116
-    return follower.follow(look(frame, _shared_engine(model, backend, precision, threads, written), camera))
+    return follower.follow(look(frame, _shared_engine(model, backend, precision, threads, written), _left_of(camera)))
 
 
 @lru_cache(maxsize=4)
@@ -136,9 +140,25 @@ def _shared_engine(model: str, backend: str, precision: str, threads: int | None
     return open_engine(model, backend, precision, threads)
 
 
-def _new_follower(camera: Camera | None, camera_height: float | None, room: Room | None) -> Follower:
-    if camera is not None and not isinstance(camera, Camera):
-        raise InputError(f"camera is {camera!r}: give a roombox.Camera, such as Camera.load(path)")
+def _frame(
+    image: Picture,
+    timestamp: float | None,
+    world_from_camera: np.ndarray | None,
+    gravity: np.ndarray | None,
+    depth: np.ndarray | None,
+    right: Picture | None,
+) -> Frame:
+    other = None if right is None else as_image(right)
+    return Frame(as_image(image), timestamp, None, world_from_camera, gravity, depth, right=other)
+
+
+def _left_of(camera: Camera | StereoRig | None) -> Camera | None:
+    return camera.left if isinstance(camera, StereoRig) else camera
+
+
+def _new_follower(camera: Camera | StereoRig | None, camera_height: float | None, room: Room | None) -> Follower:
+    if camera is not None and not isinstance(camera, Camera | StereoRig):
+        raise InputError(f"camera is {camera!r}: give a roombox.Camera or StereoRig, such as Camera.load(path)")
     if camera_height is not None and not (
         isinstance(camera_height, numbers.Real) and math.isfinite(camera_height) and 0 < camera_height < _HIGHEST_CAMERA
     ):
@@ -149,4 +169,8 @@ def _new_follower(camera: Camera | None, camera_height: float | None, room: Room
         raise InputError(
             "this room was tracked without host poses or metres, so it cannot be found again: leave it out"
         )
+    if isinstance(camera, StereoRig):
+        from roombox.stereo.keyframes import Keyframes
+
+        return Follower(camera_height, room, Keyframes(camera))
     return Follower(camera_height, room)

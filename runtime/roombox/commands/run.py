@@ -22,6 +22,7 @@ from roombox.result import Result
 from roombox.sources.frame import Frame, Source
 from roombox.sources.open import files_of, open_source
 from roombox.sources.stills import FolderSource, PictureSource
+from roombox.stereo.options import add_stereo_options, rig_to_run_with, stereo_inputs, with_right_views
 
 _FPS_WITHOUT_A_CLOCK = 10.0
 
@@ -44,21 +45,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     bag("--topic", help="the image topic (default: the only colour one)")
     bag("--depth-topic", metavar="TOPIC", help="depth registered to it (default: the one in its frame)")
     bag("--odom-frame", metavar="FRAME", help="the fixed frame of the poses (default: odom, world or map)")
+    add_stereo_options(parser)
     add_engine_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     options = engine_options(args) | {
-        "camera": args.camera and roombox.Camera.load(args.camera, args.camera_index, size=args.camera_size),
+        "camera": rig_to_run_with(args)
+        or (args.camera and roombox.Camera.load(args.camera, args.camera_index, size=args.camera_size)),
         "camera_height": args.camera_height,
         "room": args.room and roombox.Room.load(args.room),
     }
     with terminate_as_interrupt(), ExitStack() as stack:
         source = open_source(args.source, topic=args.topic, depth_topic=args.depth_topic, odom_frame=args.odom_frame)
         stack.callback(source.close)
+        frames = with_right_views(source, args, stack)
         _check_outputs(args, source)
         outputs = [stack.enter_context(closing(writer)) for writer in _writers(args, source)]
-        results = stack.enter_context(closing(_results(source, options)))
+        results = stack.enter_context(closing(_results(frames, isinstance(source, PictureSource), options)))
         room = None
         try:
             for frame, result in results:
@@ -72,9 +76,10 @@ def run(args: argparse.Namespace) -> None:
         _write_room(room, args)
 
 
-def _results(source: Source, options: dict[str, Any]) -> Generator[tuple[Frame, Result], None, None]:
-    if isinstance(source, PictureSource):
-        yield source.frame, roombox.estimate(source.frame.image, **options)
+def _results(source: Source, single: bool, options: dict[str, Any]) -> Generator[tuple[Frame, Result], None, None]:
+    if single:
+        (frame,) = source
+        yield frame, roombox.estimate(frame.image, right=frame.right, **options)
         return
     from tqdm import tqdm
 
@@ -123,6 +128,7 @@ def _names_a_folder(path: Path) -> bool:
 def _check_outputs(args: argparse.Namespace, source: Source) -> None:
     sources = files_of(args.source)
     inputs = [*sources, *filter(None, (args.camera, args.room, find_model(args.model, args.precision)))]
+    inputs += stereo_inputs(args)
     json = Path(args.json) if args.json and args.json != "-" else None
     files = [path for path in (json, args.save_room, args.gltf, args.view and Path(args.view)) if path]
     check_destinations(filter(None, (args.output, *files)), inputs)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from roombox.camera import Camera
     from roombox.room.anchors import Anchor
 
-ScaleSource = Literal["camera_height", "depth", "poses"]
+ScaleSource = Literal["camera_height", "depth", "poses", "stereo"]
 
 
 @dataclass(frozen=True, eq=False)

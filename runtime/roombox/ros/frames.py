@@ -18,13 +18,13 @@ def seconds_from_stamp(stamp: Any) -> float:
     return stamp.sec + 1e-9 * stamp.nanosec if hasattr(stamp, "sec") else stamp.secs + 1e-9 * stamp.nsecs
 
 
-def closest_in_time(messages: Iterable[Any], seconds: float) -> Any | None:
-    """The message taken at that moment, give or take the tolerance for depth."""
+def closest_in_time(messages: Iterable[Any], seconds: float, tolerance: float = DEPTH_TOLERANCE_SECONDS) -> Any | None:
+    """The message taken at that moment, give or take the tolerance."""
 
     def gap(message: Any) -> float:
         return abs(seconds_from_stamp(message.header.stamp) - seconds)
 
-    return min((message for message in messages if gap(message) <= DEPTH_TOLERANCE_SECONDS), key=gap, default=None)
+    return min((message for message in messages if gap(message) <= tolerance), key=gap, default=None)
 
 
 def frame_from_messages(

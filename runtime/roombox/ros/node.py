@@ -44,17 +44,21 @@ class RoomboxNode(Node):
     def __init__(self) -> None:
         super().__init__("roombox")
         self._settings = settings = Settings.declared_on(self)
+        self._image_topic = self.resolve_topic_name(settings.image_topic)
         self._camera = roombox.Camera.load(settings.camera_file) if settings.camera_file else None
+        rig = self._load_rig() if settings.rig_file else None
+        self._camera = rig.left if rig else self._camera
         self.tracker = roombox.Tracker(
             model=settings.model,
             backend=settings.backend,
             precision=settings.precision,
             threads=settings.threads or None,
+            camera=rig,
             camera_height=settings.camera_height or None,
             room=roombox.Room.load(settings.room_file) if settings.room_file else None,
         )
-        self._inbox = Inbox(self._camera is None, settings.sync_timeout if settings.depth_topic else 0.0)
-        self._image_topic = self.resolve_topic_name(settings.image_topic)
+        waits = (settings.sync_timeout if topic else 0.0 for topic in (settings.depth_topic, settings.right_topic))
+        self._inbox = Inbox(self._camera is None, *waits)
         self._last_seconds = 0.0
         self._room_in_odom: str | None = None
         self._warned: dict[str, float] = {}
@@ -73,10 +77,23 @@ class RoomboxNode(Node):
         except RoomboxError as error:
             self._report(str(error), delivery.image.header)
 
+    def _load_rig(self) -> roombox.StereoRig:
+        settings = self._settings
+        return roombox.StereoRig.load(
+            settings.rig_file,
+            settings.second_rig_file or None,
+            rectified=bool(settings.second_rig_file) and is_rectified(self._image_topic),
+            parameters=settings.stereo_parameters or None,
+        )
+
     def _subscribe(self) -> None:
         settings = self._settings
         qos = QoSProfile(depth=5) if settings.reliability == "reliable" else qos_profile_sensor_data
-        for topic, put in ((self._image_topic, self._inbox.put_image), (settings.depth_topic, self._inbox.put_depth)):
+        for topic, put in (
+            (self._image_topic, self._inbox.put_image),
+            (settings.depth_topic, self._inbox.put_depth),
+            (settings.right_topic, self._inbox.put_right),
+        ):
             if topic:
                 compressed = self.resolve_topic_name(topic).endswith(("/compressed", "/compressedDepth"))
                 self.create_subscription(CompressedImage if compressed else Image, topic, put, qos)
@@ -120,6 +137,10 @@ class RoomboxNode(Node):
             )
         pose = self._tf.odom_from_camera(header) if self._tf else None
         frame = frame_from_messages(delivery.image, camera, delivery.depth, pose)
+        if delivery.right is not None:
+            frame = replace(frame, right=ros.image_from_message(delivery.right))
+        elif self._settings.right_topic:
+            self._warn("an image came without a right one of the same stamp: check right_topic and the cameras' sync")
         result = self.tracker.follow(self.tracker.perceive(replace(frame, timestamp=seconds or None)))
         result = replace(result, age=time.monotonic() - delivery.arrival, dropped=delivery.dropped)
         self._diagnostics.publish(ros.diagnostics_message(result, header, self.get_name()))

@@ -17,8 +17,12 @@ class Settings:
     image_topic: str = "image_raw"
     camera_info_topic: str = ""
     depth_topic: str = ""
+    right_topic: str = ""
     reliability: str = "best_effort"
     camera_file: str = ""
+    rig_file: str = ""
+    second_rig_file: str = ""
+    stereo_parameters: str = ""
     camera_height: float = 0.0
     room_file: str = ""
     odom_frame: str = "odom"
@@ -35,6 +39,8 @@ class Settings:
             raise InputError(f"the parameter reliability is {self.reliability!r}: use best_effort or reliable")
         if not 0 <= self.sync_timeout <= 10:
             raise InputError(f"the parameter sync_timeout is {self.sync_timeout}: give 0 to 10 seconds")
+        if bool(self.right_topic) != bool(self.rig_file) or (self.rig_file and self.camera_file):
+            raise InputError("stereo needs both of the parameters right_topic and rig_file, and no camera_file")
         for name in ("image_topic", "room_frame"):
             if not getattr(self, name):
                 raise InputError(f"the parameter {name} is empty: give a name")

@@ -24,6 +24,8 @@ class Frame:
     depth: np.ndarray | None = None
     name: str | None = None
     """The picture's file name, where it has one."""
+    right: np.ndarray | None = None
+    """A stereo rig's other view."""
 
 
 class Source(Protocol):

@@ -1,4 +1,4 @@
-"""Metres for the box: from depth maps, the camera's height, or points triangulated with the host's poses."""
+"""Metres for the box: from depth maps, stereo, the camera's height, or points triangulated with the host's poses."""
 
 from collections import deque
 from statistics import median
@@ -14,7 +14,7 @@ _LEAST_DEPTH_POINTS = 40
 _LEAST_TRIANGULATED = 8
 _LEAST_POSE_READINGS = 5
 _LEAST_PARALLAX = np.radians(2.5)
-_ON_A_FACE = 0.06
+ON_A_FACE = 0.06
 """In log depth."""
 
 
@@ -22,6 +22,7 @@ class Scale:
     def __init__(self, camera_height: float | None, fixed: tuple[float, ScaleSource] | None = None) -> None:
         self._camera_height, self._fixed = camera_height, fixed
         self._by_depth: deque[float] = deque(maxlen=120)
+        self.by_stereo: deque[float] = deque(maxlen=15)
         self._by_poses: deque[float] = deque(maxlen=240)
 
     def metres_per_unit(self, height: float | None) -> tuple[float, ScaleSource] | None:
@@ -30,6 +31,8 @@ class Scale:
             return self._fixed
         if self._by_depth:
             return median(self._by_depth), "depth"
+        if self.by_stereo:
+            return median(self.by_stereo), "stereo"
         if self._camera_height:
             return (self._camera_height / height, "camera_height") if height else None
         if len(self._by_poses) >= _LEAST_POSE_READINGS:
@@ -50,12 +53,15 @@ class Scale:
 
 
 def _reading(box: Boxes, points: np.ndarray, depths: np.ndarray, least: int) -> list[float]:
+    return farthest_cluster(depths * (box.planes()[0] @ points).max(axis=0), least)
+
+
+def farthest_cluster(ratios: np.ndarray, least: int) -> list[float]:
     """Metres per unit, or nothing. Furniture is nearer than the box, so the faces are the farthest large cluster."""
-    ratios = depths * (box.planes()[0] @ points).max(axis=0)
     ratios = np.sort(np.log(ratios[np.isfinite(ratios) & (ratios > 0)]))
     if len(ratios) < least:
         return []
-    low, high = np.searchsorted(ratios, ratios + np.array([[-_ON_A_FACE], [_ON_A_FACE]]))
+    low, high = np.searchsorted(ratios, ratios + np.array([[-ON_A_FACE], [ON_A_FACE]]))
     best = ((high - low) - 0.7 * (len(ratios) - high)).argmax()
     return [float(np.exp(ratios[low[best] : high[best]].mean()))]
 

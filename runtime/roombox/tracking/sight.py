@@ -15,6 +15,7 @@ from roombox.solver.evidence import Evidence
 from roombox.solver.pio import Solver
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
+from roombox.stereo.rows import check_same_size
 from roombox.tracking.view import View, view_of
 
 GREY_SCALE = 4
@@ -35,6 +36,8 @@ class Sight:
     world_from_camera: np.ndarray | None
     depth: np.ndarray | None
     timings: dict[str, float]
+    views: tuple[np.ndarray, np.ndarray] | None = None
+    """A stereo rig's left and right pictures."""
 
     @property
     def featureless(self) -> bool:
@@ -51,6 +54,9 @@ def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
     view = view_of((image.shape[1], image.shape[0]), camera or frame.camera)
     pose = None if frame.world_from_camera is None else as_pose(frame.world_from_camera, "world_from_camera")
     timestamp, up, depth = _timestamp(frame.timestamp), _up(frame.gravity), _depth(frame.depth, view.size)
+    views = None if frame.right is None else (image, as_image(frame.right))
+    if views:
+        check_same_size(*views)
     picture = view.picture(image, engine.input_size)
     prepared = time.perf_counter()
     evidence = Evidence(engine.infer(picture))
@@ -63,7 +69,8 @@ def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
         "prepare": 1e3 * (prepared - started + time.perf_counter() - inferred),
         "network": 1e3 * (inferred - prepared),
     }
-    return Sight(view, Solver(evidence, view.lens(evidence.size), up), grey, thumbnail, timestamp, pose, depth, timings)
+    solver = Solver(evidence, view.lens(evidence.size), up)
+    return Sight(view, solver, grey, thumbnail, timestamp, pose, depth, timings, views)
 
 
 def _numbers(value: object, shape: tuple[int, ...], complaint: str) -> np.ndarray:

@@ -1,0 +1,98 @@
+"""The tracker's stereo scale on rendered walks: python benchmarks/stereo_walks.py"""
+
+import argparse
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import roombox
+from roombox.layout.box import Boxes
+from roombox.poses import inverse, pose_of
+from roombox.stereo import Parameters
+from roombox.stereo.rectify import rectifier_of
+from roombox.stereo.room_scale import metres_per_unit
+from roombox.stereo.surfaces import find_surfaces
+from roombox_export import render
+from roombox_export.data.renders import HELD_OUT
+
+HEIGHT, BASELINE, FPS = 1.4, 0.11, 15
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    rig: roombox.StereoRig
+    pairs: list[tuple[np.ndarray, np.ndarray]]
+    boxes: list[Boxes]
+    """True, in metres."""
+    size: np.ndarray
+
+
+def stereo_walk(number: int, frames: int, size: tuple[int, int] = (480, 360)) -> Walk:
+    """60 degrees a second. The right camera is 10% darker, and both have sensor noise."""
+    rng = np.random.default_rng([HELD_OUT, number])
+    scene = render.random_scene(rng)
+    views = render.walk(scene, rng, size, frames, FPS, HEIGHT, turn_degrees=60 * frames / FPS)
+    camera = roombox.Camera(*size, *views[0].intrinsics)
+    rig = roombox.StereoRig(camera, camera, pose_of(np.eye(3), np.array([-BASELINE, 0, 0])))
+    noise = rng.standard_normal((size[1] + 64, size[0] + 64, 1), np.float32)
+
+    def sensed(image: np.ndarray, gain: float) -> np.ndarray:
+        y, x = rng.integers(64, size=2)
+        return (np.float32(gain) * image + noise[y : y + size[1], x : x + size[0]]).clip(0, 255).astype(np.uint8)
+
+    pairs, boxes = [], []
+    for view in views:
+        left = render.render(scene, view)
+        right = render.render(
+            scene, replace(view, room_from_camera=view.room_from_camera @ inverse(rig.right_from_left))
+        )
+        pairs.append((sensed(left.image, 1), sensed(right.image, 0.9)))
+        boxes.append(left.box)
+    return Walk(rig, pairs, boxes, scene.size)
+
+
+def scale_with_true_box(walk: Walk, every: int = 15) -> list[float]:
+    """The readings of stereo alone, which should be 1."""
+    readings = []
+    for pair, box in zip(walk.pairs[::every], walk.boxes[::every], strict=True):
+        try:
+            surfaces = find_surfaces(rectifier_of(walk.rig, walk.rig.left.size), *pair, Parameters.shipped())
+        except roombox.InputError:
+            continue
+        readings.append(metres_per_unit(surfaces, box))
+    return [reading for reading in readings if reading]
+
+
+def tracked_scale(walk: Walk) -> tuple[float, float, float]:
+    """Tracked over true distance to the faces in view, the same for camera height, and the share of metric frames."""
+    distances, heights = [], []
+    with roombox.Tracker(camera=walk.rig, threads=1) as tracker:
+        for index, ((left, right), box) in enumerate(zip(walk.pairs, walk.boxes, strict=True)):
+            room = tracker.update(left, right=right, timestamp=index / FPS).room
+            if room and room.scale_source == "stereo":
+                distances.append(_distance_ratio(room, box))
+                heights.append(room.room_from_camera[2, 3] / HEIGHT)
+    if not heights:
+        return np.nan, np.nan, 0.0
+    return float(np.nanmedian(distances)), float(np.median(heights)), len(heights) / len(walk.pairs)
+
+
+def _distance_ratio(room: roombox.Room, box: Boxes) -> float:
+    pixels = np.mgrid[0.1:1:0.2, 0.1:1:0.2].reshape(2, -1).T * room.camera.size
+    nearness = (box.planes()[0] @ np.column_stack([pixels, np.ones(len(pixels))]).T).max(axis=0)
+    hits = [room.raycast(pixel) for pixel in pixels]
+    forward = inverse(room.room_from_camera)[2]
+    ratios = [forward @ (*hit.point, 1) * near for hit, near in zip(hits, nearness, strict=True) if hit]
+    return float(np.median(ratios)) if ratios else np.nan
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--walks", type=int, default=8)
+    parser.add_argument("--frames", type=int, default=90)
+    args = parser.parse_args()
+    print("| Walk | True box | Tracked: distances | Tracked: camera height | Frames in metres |\n|---|---|---|---|---|")
+    for number in range(args.walks):
+        walk = stereo_walk(number, args.frames)
+        alone, (distance, height, share) = np.median(scale_with_true_box(walk) or np.nan), tracked_scale(walk)
+        print(f"| {number} | {alone - 1:+.1%} | {distance - 1:+.1%} | {height - 1:+.1%} | {share:.0%} |", flush=True)

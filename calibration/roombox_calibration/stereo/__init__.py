@@ -1,0 +1,1 @@
+"""Training the stereo energy, with or without true disparity."""
