@@ -6,8 +6,8 @@ from roombox.engines.maps import EDGES, FACING, REGIONS
 from roombox.solver.evidence import Evidence, Fit
 
 CONFIDENT = 0.5
-_WEIGHTS = np.array([8.0, 8.0, 4.0, 2.0, -4.0])
-_BIAS = -9.5
+_WEIGHTS = np.array([-2.4, 5.0, -0.4, 3.2, -5.7])
+_BIAS = 5.1
 
 
 def fit_features(evidence: Evidence, fit: Fit, row: int = 0) -> np.ndarray:

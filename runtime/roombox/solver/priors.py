@@ -15,7 +15,7 @@ CENTRE_SPREAD = 0.06
 """In focal lengths. Photos are often cropped, or shifted to keep their walls upright."""
 ROLL_SPREAD = 0.035
 PITCH_SPREAD = 0.25
-YAW_SPREAD = 0.08
+YAW_SPREAD = 0.04
 GRAVITY_SPREAD = 0.005
 _KNOWN = 1e-5
 

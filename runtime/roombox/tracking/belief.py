@@ -9,8 +9,13 @@ from roombox.layout.box import OUTWARD, Boxes
 from roombox.solver.motion import FARTHEST, FREEDOMS, NEARNESS, TURN, Load, moved, rotation_of
 
 _POSITION = slice(FREEDOMS, FREEDOMS + 3)
+_DIAGONAL = np.diag_indices(FREEDOMS)
 _ZOOM = 3
 _NEW_FACE_VARIANCE = 0.25
+_FIRST_LOOK = 1 / 8
+"""How much a cold solve counts for: its errors are far larger than the sharpness of its edges suggests."""
+_WANDER = np.array([1e-4] * 3 + [0] * 3 + [0.02] * 4 + [0, 0.003])
+"""Variance added for each fresh look. Rooms are not quite boxes, and an early mistake must not set hard."""
 _NEAREST = 15.0
 """The first view's nearest face is at 1. A camera this much nearer to a face is passing through it."""
 
@@ -25,7 +30,7 @@ class Belief:
     def from_solution(box: Boxes, stiffness: np.ndarray, shown: np.ndarray) -> "Belief":
         """Start from a cold solve. Faces out of view are unknown, and those in view set the unit."""
         unit = np.concatenate([np.zeros(6), shown])
-        covariance = np.linalg.inv(stiffness + 1e6 * np.outer(unit, unit))
+        covariance = np.linalg.inv(_FIRST_LOOK * stiffness + 1e6 * np.outer(unit, unit))
         nearness = np.where(shown, box.nearness / box.nearness[0, shown].max(), FARTHEST)
         return Belief(Boxes(box.rotation, nearness, box.intrinsics), covariance, np.zeros(3))
 
@@ -67,6 +72,8 @@ class Belief:
 
     def correct(self, load: Load, weight: float, zoom: tuple[float, float] | None) -> None:
         """Give way to this frame's forces, counted as `weight` of an independent look; and to a measured zoom."""
+        pulled = load.stiffness[0].diagonal() > 0
+        self.covariance[_DIAGONAL] += weight * _WANDER * pulled
         force, stiffness = weight * load.force[0], weight * load.stiffness[0]
         if zoom:
             force[_ZOOM] += zoom[0] / zoom[1]

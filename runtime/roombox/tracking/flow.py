@@ -39,7 +39,7 @@ class Flow:
             self.points = np.concatenate([self.points, fresh])
             self.first_points = np.concatenate([self.first_points, fresh])
             self.first_poses = np.concatenate([self.first_poses, poses])
-            self._refill_below = max(int(0.8 * len(self.points)), 3 * FEWEST_POINTS)
+            self._refill_below = max(int(0.75 * len(self.points)), FEWEST_POINTS + 4)
         self._ready = True
         return self
 

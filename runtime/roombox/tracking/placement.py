@@ -64,7 +64,7 @@ class Placement:
                 # The same frames give the same id; another room gives another.
                 self.id = hashlib.sha256(sight.thumbnail.tobytes()).hexdigest()[:12]
                 self._lock = belief.position
-            self._height = max(float(self._lock[2] + belief.offsets[FLOOR]), 1e-3)
+            self._height = max(float(self._lock[2] + self.survey.offsets[FLOOR]), 1e-3)
         if self.id is None or self._height is None:
             return None
         unit, source = self.metres_per_unit() or (1 / self._height, None)
@@ -79,7 +79,7 @@ class Placement:
             self._world_from_room = host @ inverse(room_from_camera)
         if self.survey.stale or source != self._source:
             spreads = np.hypot(belief.relative_spread(FLOOR), _LEAST_UNCERTAINTY) / belief.box.nearness[0]
-            self.survey.publish(self.id, belief.offsets, spreads, origin, unit, self._height)
+            self.survey.publish(self.id, spreads, origin, unit, self._height)
         self._source, faces = source, tuple(self.survey.faces.values())
         camera = sight.view.source_camera(belief.box, sight.solver.evidence.size)
         guessed = not sight.solver.lens.known

@@ -1,16 +1,23 @@
 """The record of what was seen of each face, and the `Face` objects published from it."""
 
+from collections import deque
+
 import numpy as np
 
-from roombox.layout.box import EDGE_FACES, OUTWARD, Boxes, ray_from_pixel
+from roombox.layout.box import EDGE_FACES, OUTWARD, ray_from_pixel
 from roombox.poses import pose_of
 from roombox.room.face import AXES, NAMES, NEIGHBOURS, SIDES, Face, label_of
-from roombox.solver.evidence import Evidence, Fit
+from roombox.solver.evidence import Fit
+from roombox.tracking.belief import Belief
 
 _ENOUGH_TO_PUBLISH = 1.0
 _SEEN_EDGE = 3.0
 """Map pixels of certain edge."""
 _FULL_EDGE = 6.0
+_READINGS = 80
+_QUANTILES = np.array([0.16, 0.5, 0.84])
+_CLEAR_LOOK = 200.0
+"""The weight of one good reading. A saved face counts for ten."""
 _FARTHEST_REACH = 12.0
 """In the box's unit. Near the horizon a floor of unknown end would run on for ever."""
 _REPUBLISH = 0.005
@@ -23,6 +30,11 @@ class Survey:
     def __init__(self) -> None:
         self.support = np.zeros(6)
         """Confident looks at each face, weighted by how clear its edges were."""
+        self.offsets = np.zeros(6)
+        """Each face's place along its outward normal."""
+        self.scatter = np.zeros(6)
+        """The standard deviation of the readings behind that."""
+        self._readings: list[deque[tuple[float, float]]] = [deque(maxlen=_READINGS) for _ in range(6)]
         self.reach = np.full((6, 6), -np.inf)
         """[face, direction]: how far along each OUTWARD direction the face was seen to go."""
         self.met = np.zeros((6, 6), dtype=bool)
@@ -32,15 +44,19 @@ class Survey:
         self.stale = True
         """Something was seen since the faces were last published."""
 
-    def observe(self, evidence: Evidence, box: Boxes, position: np.ndarray, fit: Fit, weight: float) -> None:
+    def observe(self, size: tuple[int, int], belief: Belief, fit: Fit, weight: float) -> None:
         """Take in row 0 of a confident fit."""
         self.stale = True
         own = fit.segments.room == 0
         pairs, strength = EDGE_FACES[fit.segments.edge[own]], (fit.support * fit.segments.length)[own]
         clear = pairs[strength > _SEEN_EDGE]
         self.met[clear, clear[:, ::-1]] = True
-        self.support += weight * np.minimum(np.bincount(pairs.ravel(), strength.repeat(2), 6) / _FULL_EDGE, 1)
-        right, bottom = evidence.size[0] - 0.5, evidence.size[1] - 0.5
+        box, position = belief.box, belief.position
+        clarity = np.bincount(pairs.ravel(), strength.repeat(2), 6)
+        self.support += weight * np.minimum(clarity / _FULL_EDGE, 1)
+        for face in np.flatnonzero(clarity > 0):
+            self._measure(face, belief.offsets[face], weight * clarity[face] ** 2)
+        right, bottom = size[0] - 0.5, size[1] - 0.5
         corners = [(-0.5, -0.5), (right, -0.5), (-0.5, bottom), (right, bottom)]
         pixels = np.concatenate([fit.segments.ends[own].reshape(-1, 2), corners])
         matrix = box.rotation[0] @ ray_from_pixel(box.intrinsics[0])
@@ -51,7 +67,16 @@ class Survey:
         on_face = depths > 0.999 * nearest
         self.reach = np.maximum(self.reach, np.where(on_face[:, :, None], places[:, None], -np.inf).max(axis=0))
 
+    def _measure(self, face: int, offset: float, weight: float) -> None:
+        """A face's place is the weighted median of its recent readings, so a few bad views do not move it."""
+        self._readings[face].append((offset, weight))
+        offsets, weights = np.array(sorted(self._readings[face])).T
+        total = weights.cumsum()
+        low, self.offsets[face], high = np.interp(total[-1] * _QUANTILES, total - weights / 2, offsets)
+        self.scatter[face] = (high - low) / 2
+
     def forget(self, face: int) -> None:
+        self._readings[face].clear()
         self.support[face], self.reach[face], self.stale = 0, -np.inf, True
         self.met[face] = self.met[:, face] = False
 
@@ -62,6 +87,8 @@ class Survey:
             self.faces[index] = face
             self.support[index] = max(_ENOUGH_TO_PUBLISH, face.confidence / max(1 - face.confidence, 0.02))
             self.reach[index] = (face.corners @ OUTWARD.T).max(axis=0)
+            for _ in range(10):
+                self._measure(index, self.reach[index, index], _CLEAR_LOOK)
             self._published[index] = self.reach[index, [*NEIGHBOURS[index], index]]
             for side in face.seen_edges:
                 neighbour = NEIGHBOURS[index, SIDES.index(side)]
@@ -71,13 +98,11 @@ class Survey:
     def established(self) -> np.ndarray:
         return self.support >= _ENOUGH_TO_PUBLISH
 
-    def publish(
-        self, room_id: str, offsets: np.ndarray, spreads: np.ndarray, origin: np.ndarray, unit: float, height: float
-    ) -> None:
+    def publish(self, room_id: str, spreads: np.ndarray, origin: np.ndarray, unit: float, height: float) -> None:
         """Set `faces` to the established ones, from `origin` and with lengths times `unit`."""
         established = self.established
         shift = OUTWARD @ origin
-        bounds = (np.where(established, offsets, self.reach) - shift) * unit
+        bounds = (np.where(established, self.offsets, self.reach) - shift) * unit
         sides = bounds[np.arange(6)[:, None], NEIGHBOURS]
         shape = np.nan_to_num(np.column_stack([sides, bounds.diagonal()]), neginf=0.0)
         # What was seen of a face may lie behind a neighbour that has since moved in.
@@ -99,7 +124,7 @@ class Survey:
             pose = pose_of(axes, axes @ (*centre, -offset))
             polygon = np.array([(left, bottom), (right, bottom), (right, top), (left, top)]) - centre
             pose.flags.writeable = polygon.flags.writeable = False
-            uncertainty = float(spreads[index] * unit)
+            uncertainty = float(np.hypot(spreads[index], self.scatter[index]) * unit)
             faces[index] = Face(
                 f"{room_id}:{NAMES[index]}", label_of(index), pose, polygon, confidences[index], uncertainty, seen
             )

@@ -1,6 +1,7 @@
 """One room, followed for as long as each frame leads on from the last."""
 
 import time
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from roombox.solver.starts import neighbours
 from roombox.tracking.belief import Belief
 from roombox.tracking.egomotion import STILL, Motion, measure_motion
 from roombox.tracking.flow import Flow
+from roombox.tracking.fusion import Fusion
 from roombox.tracking.placement import Placement
 from roombox.tracking.scale import Scale
 from roombox.tracking.sight import Sight
@@ -23,9 +25,9 @@ _FRESH_VIEW = 6.0
 _REVIEW_AFTER = (3.5, 0.09)
 """Map pixels of motion, or seconds. Less than that changes too little to ask about."""
 _ENTERING_SHARES = (0.02, 0.08, 0.22)
-_CHANGE_VOTES = 12.0
+_CHANGE_VOTES = 3.0
 """Energy that a face's coming or going must win, over the last few frames, to be believed."""
-_LOYALTY = 10.0
+_LOYALTY = 1.5
 """More of it for each confident look that a face has had."""
 _VOTE_MEMORY = 0.6
 _CONFIDENCE_SECONDS = 0.15
@@ -40,6 +42,7 @@ class Track:
         """`level`: the camera stays at one height."""
         self.belief, self.placement = belief, placement
         self.flow = Flow(sight)
+        self._fusion = Fusion(sight.solver.evidence)
         self._level = level
         self._spin = np.zeros(3)
         self._votes = np.zeros(6)
@@ -61,6 +64,7 @@ class Track:
     def follow(self, sight: Sight, seconds: float, timings: dict[str, float]) -> bool:
         """Carry the box on to a frame this much later, and correct it. False if the frame does not lead on."""
         started = time.perf_counter()
+        before, position = self.belief.box, self.belief.position
         motion = self.carry(sight, seconds)
         carried = time.perf_counter()
         timings["motion"] = 1e3 * (carried - started)
@@ -68,8 +72,11 @@ class Track:
             return False
         # A still camera shows nothing new, so its corners stay exactly where they are.
         if motion is not STILL:
+            box, step = self.belief.box, self.belief.position - position
+            fused = self._fusion.add(sight.solver.evidence, before, box, step, motion.shift)
+            load = replace(sight.solver, evidence=fused).load(box, _SPACING)
             zoom = motion.zoom and (motion.zoom[0], 4 * motion.zoom[1] + _LEAST_ZOOM_VARIANCE)
-            self.belief.correct(sight.solver.load(self.belief.box, _SPACING), min(motion.shift / _FRESH_VIEW, 1), zoom)
+            self.belief.correct(load, min(motion.shift / _FRESH_VIEW, 1), zoom)
         solved = time.perf_counter()
         timings["solve"] = 1e3 * (solved - carried)
         self._unreviewed += (motion.shift, seconds)
@@ -81,7 +88,8 @@ class Track:
 
     def _review(self, sight: Sight, shift: float, seconds: float, moving: bool) -> None:
         """Weigh the box against its neighbours, and take note of what was seen."""
-        evidence, weight = sight.solver.evidence, min(shift / _FRESH_VIEW, 1.0)
+        evidence = self._fusion.evidence if moving else sight.solver.evidence
+        weight = min(shift / _FRESH_VIEW, 1.0)
         boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES) if moving else self.belief.box
         fit = evidence.fit(boxes)
         self.confidence += (confidence(evidence, fit) - self.confidence) * (1 - np.exp(-seconds / _CONFIDENCE_SECONDS))
@@ -125,7 +133,7 @@ class Track:
     def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
         if self.confident:
             placement, belief = self.placement, self.belief
-            placement.survey.observe(sight.solver.evidence, belief.box, belief.position, fit, max(weight, 0.1))
+            placement.survey.observe(sight.solver.evidence.size, belief, fit, max(weight, 0.1))
             placement.scale.observe(sight, belief.box, self.flow)
 
     def _change_topology(self, boxes: Boxes, gains: np.ndarray, weight: float) -> None:
