@@ -51,7 +51,7 @@ def make_feeds(data: Data) -> tuple[list[Feed], list[Feed]]:
             layouts.append(Feed(f"labelled-{fingerprint(folder)}", LabelledPictures(cases), 0.5, 2 * len(cases)))
     if data.unlabelled:
         frames = TeacherLabelled(data.unlabelled, data.teacher, data.frame_limit)
-        layouts.append(Feed(f"unlabelled-{frames.name}", frames, 0.6, len(frames)))
+        layouts.append(Feed(f"unlabelled-{frames.name}", frames, 0.8, len(frames)))
     if not layouts:
         raise InputError(
             "nothing to learn layouts from: give --renders, --panoramas, --lsun, --labelled or --unlabelled"
