@@ -1,14 +1,35 @@
 """The room a camera stands in, live: its walls, floor and ceiling, as corners in the picture and as a box."""
 
-from roombox.camera import Camera
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from roombox.errors import BackendError, InputError, ModelError, OutputError, RoomboxError, ScaleError
-from roombox.layout.layout import Layout
-from roombox.layout.topologies import Region
-from roombox.result import Reason, Result
-from roombox.room.face import Face
-from roombox.room.room import Room
-from roombox.stereo.rig import StereoRig
-from roombox.tracker import Tracker, estimate
+
+if TYPE_CHECKING:
+    from roombox.camera import Camera
+    from roombox.layout.layout import Layout
+    from roombox.layout.topologies import Region
+    from roombox.result import Reason, Result
+    from roombox.room.face import Face
+    from roombox.room.room import Room
+    from roombox.sources.open import open_source
+    from roombox.stereo.rig import StereoRig
+    from roombox.tracker import Tracker, estimate
+
+# Imported on first use, so that `roombox doctor` can start where numpy or OpenCV is broken.
+_MODULES = {
+    "Camera": "camera",
+    "Face": "room.face",
+    "Layout": "layout.layout",
+    "Reason": "result",
+    "Region": "layout.topologies",
+    "Result": "result",
+    "Room": "room.room",
+    "StereoRig": "stereo.rig",
+    "Tracker": "tracker",
+    "estimate": "tracker",
+    "open_source": "sources.open",
+}
 
 __all__ = [
     "BackendError",
@@ -27,4 +48,17 @@ __all__ = [
     "StereoRig",
     "Tracker",
     "estimate",
+    "open_source",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stereo":
+        return importlib.import_module("roombox.stereo")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'roombox' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"roombox.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

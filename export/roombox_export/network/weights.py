@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from roombox.errors import ModelError
@@ -30,7 +30,7 @@ def save_weights(network: TransferNetwork, path: Path) -> None:
     # Kernels lose nothing that matters at half precision; normalisation statistics would.
     tensors = {name: (t.half() if t.ndim == 4 else t).cpu().contiguous() for name, t in trained_state(network).items()}
     with replacing(path) as scratch:
-        save_file(tensors, scratch, {"roombox_weights": str(FORMAT_VERSION), "backbone": network.backbone_name})
+        scratch.write_bytes(save(tensors, {"roombox_weights": str(FORMAT_VERSION), "backbone": network.backbone_name}))
 
 
 def load_weights(path: Path) -> TransferNetwork:

@@ -1,11 +1,11 @@
 """Track a short rendered walk through a room, and write it as an annotated video."""
 
 import argparse
-from pathlib import Path
 
 from roombox.commands import run as run_command
+from roombox.comparison.samples import DEMO_CLIP
 
-CLIP = Path(__file__).parents[1] / "demo.mp4"
+CLIP = DEMO_CLIP
 CAMERA = CLIP.with_name("demo-camera.yaml")
 CAMERA_HEIGHT = 1.4
 

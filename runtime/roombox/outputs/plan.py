@@ -35,7 +35,7 @@ def draw_plan(room: Room, size: tuple[int, int] = (480, 480)) -> np.ndarray:
     canvas = np.empty((size[1], size[0], 3), np.uint8)
     cv2.rectangle(canvas, (0, 0), size, DARK, cv2.FILLED)
     text = min(max(0.055 * min(size), 8), 0.11 * min(size))
-    walls = {int((OUTWARD @ face.room_from_face[:3, 2]).argmin()): face for face in room.faces if face.label == "wall"}
+    walls = {face.index: face for face in room.faces if face.label == "wall"}
     bounds = _bounds(room, walls)
 
     # Labels straddle the walls, and the unit goes underneath.

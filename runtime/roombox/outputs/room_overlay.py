@@ -35,13 +35,7 @@ def draw_room(canvas: np.ndarray, room: Room, layout: Layout | None = None) -> N
         if middle[1] < (height - 3 * text if middle[0] < left - 3 * text else top - text):
             draw_label(canvas, f"{length:.2f} m", middle, 0.9 * text)
     if min(width, height) > 6 * text:
-        draw_label(canvas[:, :left], size_text(room), np.array([0, height]), text, margin=margin)
-
-
-def size_text(room: Room) -> str:
-    """Such as "4.20 x ? x 2.60 m"."""
-    size = " x ".join("?" if np.isnan(length) else f"{length:.2f}" for length in room.size)
-    return f"{size} {'m' if room.scale_source else 'camera heights'}"
+        draw_label(canvas[:, :left], room.size_text, np.array([0, height]), text, margin=margin)
 
 
 def _edge_lengths(room: Room, layout: Layout | None, shortest: float) -> Iterator[tuple[float, np.ndarray]]:

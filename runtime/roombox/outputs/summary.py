@@ -58,7 +58,6 @@ def describe(result: Result) -> str:
 
 
 def describe_room(room: Room) -> str:
-    size = " x ".join("?" if math.isnan(length) else f"{length:.2f}" for length in room.size)
     if room.scale_source is None:
-        return f"{size} camera heights (give --camera-height for metres)"
-    return f"{size} m, scaled by {room.scale_source.replace('_', ' ')}"
+        return f"{room.size_text} (give --camera-height for metres)"
+    return f"{room.size_text}, scaled by {room.scale_source.replace('_', ' ')}"

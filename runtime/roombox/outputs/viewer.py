@@ -15,7 +15,6 @@ import numpy as np
 from roombox.errors import OutputError
 from roombox.outputs.drawing import EDGE_COLOURS, FACE_COLOURS, TRIANGLES, WHITE
 from roombox.outputs.overlay import caption
-from roombox.outputs.room_overlay import size_text
 from roombox.room.face import Changes, Face
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class Viewer:
         if result.timestamp is not None:
             self._start = result.timestamp if self._start is None else self._start
             self._recording.set_time("time", duration=float(result.timestamp - self._start))
-        status = f"{caption(result)}\n{size_text(result.room) if result.room else 'no room'}"
+        status = f"{caption(result)}\n{result.room.size_text if result.room else 'no room'}"
         self._recording.log("status", rr.TextDocument(status))
         self._log_picture(frame, result)
         self._log_camera(result.room)

@@ -40,6 +40,11 @@ class Face:
     """Those of SIDES where it was seen to meet the next face. Beyond the others, it may go on."""
 
     @property
+    def index(self) -> int:
+        """Its place in NAMES."""
+        return int((OUTWARD @ self.room_from_face[:3, 2]).argmin())
+
+    @property
     def extent(self) -> np.ndarray:
         """Its size along its own x and y: a wall's width and height."""
         return self.polygon[2] - self.polygon[0]

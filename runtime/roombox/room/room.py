@@ -58,6 +58,12 @@ class Room:
             bounds[int(inward[axis] < 0), axis] = origin[axis]
         return bounds[1] - bounds[0]
 
+    @property
+    def size_text(self) -> str:
+        """Such as "4.20 x ? x 2.60 m"."""
+        size = " x ".join("?" if np.isnan(length) else f"{length:.2f}" for length in self.size)
+        return f"{size} {'m' if self.scale_source else 'camera heights'}"
+
     def raycast(self, pixel: tuple[float, float] | np.ndarray) -> Hit | None:
         """The face behind an (x, y) pixel of this frame, furniture aside. None where no known face is."""
         point = np.asarray(pixel, dtype=float)

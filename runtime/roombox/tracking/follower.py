@@ -1,6 +1,7 @@
 """Which room a frame belongs to: go on with the track, coast, or start again."""
 
 import time
+from typing import TYPE_CHECKING
 
 from roombox.errors import InputError
 from roombox.layout.box import Boxes
@@ -11,6 +12,9 @@ from roombox.tracking.placement import Placement
 from roombox.tracking.sight import Sight
 from roombox.tracking.track import Track
 
+if TYPE_CHECKING:
+    from roombox.stereo.keyframes import Keyframes
+
 _USUAL_INTERVAL = 1 / 30
 COAST_SECONDS = 2.0
 _SECOND_OPINION_SECONDS = 0.3
@@ -20,8 +24,10 @@ _STRIKES = 4
 
 
 class Follower:
-    def __init__(self, camera_height: float | None, saved: Room | None = None) -> None:
-        self._camera_height, self._saved = camera_height, saved
+    def __init__(
+        self, camera_height: float | None, saved: Room | None = None, stereo: "Keyframes | None" = None
+    ) -> None:
+        self._camera_height, self._saved, self._stereo = camera_height, saved, stereo
         self._track: Track | None = None
         self._timestamp: float | None = None
         self._unseen = 0.0
@@ -34,16 +40,22 @@ class Follower:
     def forget(self) -> None:
         """The next result removes every face."""
         self._track = self._saved = self._room = self._timestamp = None
+        if self._stereo:
+            self._stereo.forget()
 
     def follow(self, sight: Sight) -> Result:
         started = time.perf_counter()
         timings = dict(sight.timings)
+        if sight.views and not self._stereo:
+            raise InputError("a right view needs the calibration of both cameras: give camera=StereoRig.load(path)")
         self._resume_saved(sight)
         seconds = self._advance_clock(sight)
         box, confidence, reason = self._bare(sight) if sight.featureless else self._solve(sight, seconds, timings)
         layout = sight.view.layout(box, sight.solver.evidence.size, confidence) if box else None
         if layout is None and reason is not Reason.FEATURELESS:
             reason = Reason.NO_EDGES
+        if self._stereo:
+            self._stereo.follow(sight, self._track if reason is None else None, seconds)
         if self._track is None:
             self._room = None
         elif not self._unseen:
@@ -86,8 +98,9 @@ class Follower:
         track = self._track
         if track and sight.world_from_camera is not None and track.carry(sight, self._unseen):
             self._unseen = 0
-        if track is None or track.placement.id is None or self._unseen > COAST_SECONDS:
-            self._track = track if self._unseen <= COAST_SECONDS else None
+        if track and not self._may_return(track):
+            track = self._track = None
+        if track is None or track.placement.id is None:
             return None, 0.0, Reason.FEATURELESS
         return track.predicted(self._unseen), 0.0, Reason.FEATURELESS
 
@@ -101,16 +114,24 @@ class Follower:
                 self._doubted = 0
                 fresh = self._cold(sight, timings)
                 new, old = (sight.solver.evidence.fit(t.belief.box).energy[0] for t in (fresh, track))
-                better = fresh.confident and new < old - _CLEARLY_BETTER
+                established = track.placement.survey.established.any()
+                better = (fresh.confident or not established) and new < old - _CLEARLY_BETTER
                 self._strikes = self._strikes + 1 if better else 0
-                if self._strikes >= (_STRIKES if track.placement.survey.established.any() else 1):
+                if self._strikes >= (_STRIKES if established else 1):
                     track = self._start(fresh)
         else:
             fresh = self._cold(sight, timings)
-            if track and track.placement.id and not fresh.confident and self._unseen <= COAST_SECONDS:
+            if track and track.placement.id and self._may_return(track) and not fresh.confident:
+                if sight.timestamp is None:
+                    # Frames with no clock may be unrelated photos: keep the room, but do not report it for this one.
+                    self._room = None
+                    return fresh.belief.box, fresh.confidence, Reason.LOW_CONFIDENCE
                 return fresh.belief.box, fresh.confidence, Reason.MOTION_LOST
             track = self._start(fresh)
         return track.belief.box, float(track.confidence), None if track.confident else Reason.LOW_CONFIDENCE
+
+    def _may_return(self, track: Track) -> bool:
+        return not track.left and self._unseen <= COAST_SECONDS
 
     def _cold(self, sight: Sight, timings: dict[str, float]) -> Track:
         started = time.perf_counter()

@@ -11,7 +11,7 @@ from roombox.solver.motion import FARTHEST
 from roombox.tracking.belief import Belief
 from roombox.tracking.scale import Scale
 from roombox.tracking.sight import Sight
-from roombox.tracking.survey import Survey, face_index
+from roombox.tracking.survey import Survey
 
 _LEAST_UNCERTAINTY = 0.03
 """Of a face's distance. The network makes the same mistake in frame after frame, which no filter averages out."""
@@ -40,8 +40,8 @@ class Placement:
             distance = (pose[:3, 3] - face.room_from_face[:3, 3]) @ face.room_from_face[:3, 2]
             if distance < 0.1:
                 return None
-            nearness[face_index(face)] = 1 / distance
-            variance[6 + face_index(face)] = (0.3 * face.distance_uncertainty / distance) ** 2
+            nearness[face.index] = 1 / distance
+            variance[6 + face.index] = (0.3 * face.distance_uncertainty / distance) ** 2
         variance[:4] = 1e-5, 1e-5, 1e-5, 0 if sight.solver.lens.known else 0.01
         size = sight.solver.evidence.size
         box = Boxes(pose[None, :3, :3], nearness[None], room.camera.intrinsics[None]).resized(room.camera.size, size)

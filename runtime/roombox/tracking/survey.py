@@ -83,7 +83,7 @@ class Survey:
     def recall(self, faces: tuple[Face, ...]) -> None:
         """Go on from a saved room, whose frame and unit the box now has."""
         for face in faces:
-            index = face_index(face)
+            index = face.index
             self.faces[index] = face
             self.support[index] = max(_ENOUGH_TO_PUBLISH, face.confidence / max(1 - face.confidence, 0.02))
             self.reach[index] = (face.corners @ OUTWARD.T).max(axis=0)
@@ -129,7 +129,3 @@ class Survey:
                 f"{room_id}:{NAMES[index]}", label_of(index), pose, polygon, confidences[index], uncertainty, seen
             )
         self.faces, self.stale = faces, False
-
-
-def face_index(face: Face) -> int:
-    return int((OUTWARD @ face.room_from_face[:3, 2]).argmin())

@@ -43,6 +43,8 @@ class Track:
         self.belief, self.placement = belief, placement
         self.flow = Flow(sight)
         self._fusion = Fusion(sight.solver.evidence)
+        self.left = False
+        """The camera has passed through a face, as at a doorway."""
         self._level = level
         self._spin = np.zeros(3)
         self._votes = np.zeros(6)
@@ -128,7 +130,8 @@ class Track:
         turn = turn if hosted else motion.turn
         turn_noise = _DRIFT * float(np.linalg.norm(turn)) ** 0.5 + (0 if hosted else doubt)
         self._spin, self._host = turn / seconds, host
-        return motion if self.belief.move(turn, step, turn_noise, step_noise) else None
+        self.left = not self.belief.move(turn, step, turn_noise, step_noise)
+        return None if self.left else motion
 
     def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
         if self.confident:
