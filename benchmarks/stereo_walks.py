@@ -6,14 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import roombox
-from roombox.layout.box import Boxes
+from roombox.engines.contract import Engine
+from roombox.layout.box import Boxes, face_map, wall_facing
 from roombox.poses import inverse, pose_of
+from roombox.sources.frame import Frame
 from roombox.stereo import Parameters
+from roombox.stereo.keyframes import Keyframes
 from roombox.stereo.rectify import rectifier_of
 from roombox.stereo.room_scale import metres_per_unit
 from roombox.stereo.surfaces import find_surfaces
+from roombox.tracking.follower import Follower
+from roombox.tracking.sight import look
 from roombox_export import render
 from roombox_export.data.renders import HELD_OUT
+from roombox_export.data.sample import LABEL_SIZE, maps_from_faces
 
 HEIGHT, BASELINE, FPS = 1.4, 0.11, 15
 
@@ -63,18 +69,30 @@ def scale_with_true_box(walk: Walk, every: int = 15) -> list[float]:
     return [reading for reading in readings if reading]
 
 
-def tracked_scale(walk: Walk) -> tuple[float, float, float]:
-    """Tracked over true distance to the faces in view, the same for camera height, and the share of metric frames."""
-    distances, heights = [], []
-    with roombox.Tracker(camera=walk.rig, threads=1) as tracker:
-        for index, ((left, right), box) in enumerate(zip(walk.pairs, walk.boxes, strict=True)):
-            room = tracker.update(left, right=right, timestamp=index / FPS).room
-            if room and room.scale_source == "stereo":
-                distances.append(_distance_ratio(room, box))
-                heights.append(room.room_from_camera[2, 3] / HEIGHT)
-    if not heights:
-        return np.nan, np.nan, 0.0
-    return float(np.nanmedian(distances)), float(np.median(heights)), len(heights) / len(walk.pairs)
+class TrueMaps:
+    """In the network's place, so that what is left is the error of stereo and the tracker."""
+
+    input_size = (256, 192)
+
+    def __init__(self, box: Boxes, size: tuple[int, int]) -> None:
+        faces = face_map(box.resized(size, LABEL_SIZE).planes()[0], LABEL_SIZE)
+        self._maps = maps_from_faces(faces, wall_facing(box.rotation[0]))
+
+    def infer(self, picture: np.ndarray) -> np.ndarray:
+        return self._maps
+
+
+def tracked_scale(walk: Walk, engine: Engine | None) -> tuple[float, float, float]:
+    """Tracked over true: the last room's width and length, and medians of distance to the faces and camera height."""
+    follower, ratios = Follower(None, stereo=Keyframes(walk.rig)), []
+    for index, ((left, right), box) in enumerate(zip(walk.pairs, walk.boxes, strict=True)):
+        frame, camera = Frame(left, index / FPS, right=right), walk.rig.left
+        room = follower.follow(look(frame, engine or TrueMaps(box, camera.size), camera)).room
+        if room and room.scale_source == "stereo":
+            ratios.append((_distance_ratio(room, box), room.room_from_camera[2, 3] / HEIGHT))
+    distance, height = np.nanmedian(ratios or [(np.nan, np.nan)], axis=0)
+    sides = room.size[:2] if room and room.scale_source else np.full(2, np.nan)
+    return np.sqrt(sides.prod() / walk.size[:2].prod()), distance, height
 
 
 def _distance_ratio(room: roombox.Room, box: Boxes) -> float:
@@ -88,11 +106,14 @@ def _distance_ratio(room: roombox.Room, box: Boxes) -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--walks", type=int, default=8)
+    parser.add_argument("--walks", type=int, default=4)
     parser.add_argument("--frames", type=int, default=90)
     args = parser.parse_args()
-    print("| Walk | True box | Tracked: distances | Tracked: camera height | Frames in metres |\n|---|---|---|---|---|")
+    network = roombox.Tracker(threads=1).engine
+    print("| Walk | True box | True maps: size | distances | height | Network: size | distances | height |")
+    print("|---" * 8 + "|")
     for number in range(args.walks):
         walk = stereo_walk(number, args.frames)
-        alone, (distance, height, share) = np.median(scale_with_true_box(walk) or np.nan), tracked_scale(walk)
-        print(f"| {number} | {alone - 1:+.1%} | {distance - 1:+.1%} | {height - 1:+.1%} | {share:.0%} |", flush=True)
+        alone = np.median(scale_with_true_box(walk) or np.nan)
+        ratios = alone, *tracked_scale(walk, None), *tracked_scale(walk, network)
+        print(f"| {number} |", " | ".join(f"{ratio - 1:+.1%}" for ratio in ratios), "|", flush=True)

@@ -28,19 +28,20 @@ class Explained:
     visible: np.ndarray
     """Which pixels both views show."""
     seen: np.ndarray
-    """Which segments they mostly show. The others' planes are guesses, and teach nothing."""
+    """Which segments were mostly matched. The others' planes are guesses, and teach nothing."""
 
 
 def explain(example: Example, parameters: Parameters) -> Explained:
     segments = example.pair.segments
     if example.truth is None:
         inference = infer(example.pair, parameters)
-        planes, visible = _settled(segments, inference), inference.seeds.consistent
+        planes, visible, matched = _settled(segments, inference), inference.visible, inference.seeds.consistent
     else:
         known = np.isfinite(example.truth) & (example.truth >= 0)
         truth = fill_from_farther_side(example.truth, known)
-        planes, visible = fit_planes(segments, truth, np.ones_like(truth))[0], known & unoccluded(truth)
-    return Explained(example.pair, planes, visible, segments.share_of(visible) > _MOSTLY)
+        planes, _ = fit_planes(segments, truth, np.ones_like(truth))
+        visible = matched = known & unoccluded(truth)
+    return Explained(example.pair, planes, visible, segments.share_of(matched) > _MOSTLY)
 
 
 def _settled(segments: Segments, inference: Inference) -> np.ndarray:

@@ -13,6 +13,8 @@ from roombox_calibration.stereo.explanation import Explained
 _PIXELS = 4000
 _STEPS = 3
 _SPREAD = 0.4
+_SHARED_NOISE = 1.5
+"""Neighbouring pixels share some of their noise, so each is worth this much less than an independent one."""
 
 
 def matched_features(example: Explained, rng: np.random.Generator) -> np.ndarray:
@@ -47,4 +49,4 @@ def match_gradients(left: np.ndarray, right: np.ndarray, weights: np.ndarray) ->
     All of a pixel's features come from one new grey level, but the chain moves each by itself. Scoring each with the
     whole pixel's weight makes up for that; otherwise the match would count as many times over as it has features.
     """
-    return len(weights) * weights * (left - right) ** 2
+    return _SHARED_NOISE * len(weights) * weights * (left - right) ** 2

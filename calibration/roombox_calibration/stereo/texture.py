@@ -18,6 +18,8 @@ from roombox_calibration.stereo.explanation import Explained
 
 _STEPS = 2
 _PREDICTOR_LIMIT = 0.3
+_KEPT = 0.9
+"""Of the predictors, at each step. Without this decay they learn the few training scenes by heart."""
 
 
 def update_texture(examples: Sequence[Explained], parameters: Parameters, rng: np.random.Generator) -> Parameters:
@@ -35,7 +37,7 @@ def update_texture(examples: Sequence[Explained], parameters: Parameters, rng: n
         parameters,
         texture_weights=rescaled(parameters.texture_weights, weights),
         texture_cap=rescaled(parameters.texture_cap, cap),
-        slant_predictors=parameters.slant_predictors + predictors,
+        slant_predictors=_KEPT * parameters.slant_predictors + predictors,
     )
 
 

@@ -23,6 +23,8 @@ class Inference:
     planes: np.ndarray
     volume: np.ndarray
     seeds: Seeds
+    visible: np.ndarray
+    """The pixels that the match term counts."""
 
 
 def infer(pair: Pair, parameters: Parameters) -> Inference:
@@ -43,4 +45,4 @@ def infer(pair: Pair, parameters: Parameters) -> Inference:
 
     weights = np.where(seeds.consistent, np.float32(1), np.float32(_FILLED_WEIGHT))
     fitted, moments = fit_planes(segments, seeds.disparity, weights)
-    return Inference(infer_planes(segments, fitted, moments, own_energy, parameters), volume, seeds)
+    return Inference(infer_planes(segments, fitted, moments, own_energy, parameters), volume, seeds, visible)

@@ -22,9 +22,9 @@ from roombox.tracking.track import Track
 _log = logging.getLogger(__name__)
 _DELAY = 8
 """Frames from a keyframe to its use. A fixed count, and not whenever it is ready, makes results repeatable."""
-_INTERVAL = 24
-_EAGER_TRIES = 3
-"""A new room's first keyframes follow each other without a pause."""
+_INTERVAL = 20
+_EAGER_TRIES = 5
+"""Until a new room has a scale, this many keyframes follow each other without a pause."""
 _SLOW_SECONDS = 0.4
 
 
@@ -54,18 +54,19 @@ class Keyframes:
             return
         if track.placement.scale is not self._scale:
             self._scale, self._tries = track.placement.scale, 0
-        if self._tries < _EAGER_TRIES or self._age >= _INTERVAL:
+        if (self._tries < _EAGER_TRIES and not self._scale.by_stereo) or self._age >= _INTERVAL:
             self._tries, self._age = self._tries + 1, 0
             worker = ThreadPoolExecutor(1, "roombox-stereo")
             # Copies, as the caller may fill its buffers again.
-            self._pending = worker.submit(self._measure, *copy.deepcopy((sight.views, track.belief.box)))
+            views, box = copy.deepcopy((sight.views, track.belief.box))
+            self._pending = worker.submit(self._measure, views, box, not self._scale.by_stereo)
             worker.shutdown(wait=False)
             if alone:
                 self._collect()
 
-    def _measure(self, views: tuple[np.ndarray, np.ndarray], box: Boxes) -> float | None:
+    def _measure(self, views: tuple[np.ndarray, np.ndarray], box: Boxes, first: bool) -> float | None:
         rectifier = rectifier_of(self._rig, (views[0].shape[1], views[0].shape[0]))
-        return metres_per_unit(find_surfaces(rectifier, *views, self._parameters), box)
+        return metres_per_unit(find_surfaces(rectifier, *views, self._parameters), box, first)
 
     def _collect(self) -> None:
         pending, self._pending = self._pending, None

@@ -22,7 +22,7 @@ class Scale:
     def __init__(self, camera_height: float | None, fixed: tuple[float, ScaleSource] | None = None) -> None:
         self._camera_height, self._fixed = camera_height, fixed
         self._by_depth: deque[float] = deque(maxlen=120)
-        self.by_stereo: deque[float] = deque(maxlen=15)
+        self.by_stereo: deque[float] = deque(maxlen=5)
         self._by_poses: deque[float] = deque(maxlen=240)
 
     def metres_per_unit(self, height: float | None) -> tuple[float, ScaleSource] | None:

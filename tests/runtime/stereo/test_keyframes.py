@@ -1,0 +1,88 @@
+"""Metres from stereo. True maps stand in for the network, so that these hold whatever it has learned."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import roombox
+from roombox.layout.box import Boxes
+from roombox.sources.frame import Frame
+from roombox.stereo import Parameters, keyframes
+from roombox.stereo.rectify import rectifier_of
+from roombox.stereo.room_scale import metres_per_unit
+from roombox.stereo.surfaces import Surfaces, find_surfaces
+from roombox.tracking.follower import Follower
+from roombox.tracking.sight import look
+
+
+@pytest.fixture
+def follow(corner, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benchmarks")
+    from stereo_walks import TrueMaps
+
+    def follow(rights):
+        follower, camera = Follower(None, stereo=keyframes.Keyframes(corner.rig)), corner.rig.left
+        engine = TrueMaps(corner.box, camera.size)
+        return [follower.follow(look(Frame(corner.left, right=right), engine, camera)).room for right in rights]
+
+    return follow
+
+
+@pytest.fixture(scope="module")
+def surfaces(corner):
+    return find_surfaces(
+        rectifier_of(corner.rig, corner.rig.left.size), corner.left, corner.right, Parameters.shipped()
+    )
+
+
+def test_the_scale_is_that_of_the_faces(corner, surfaces):
+    box = Boxes(corner.box.rotation, 2.5 * corner.box.nearness, corner.box.intrinsics)
+    assert metres_per_unit(surfaces, box) == pytest.approx(2.5, rel=0.02)
+
+
+def test_furniture_parallel_to_the_faces_does_not_set_it(corner, surfaces):
+    points, planes = surfaces.points, surfaces.planes
+    crowded = Surfaces(np.vstack([points, 0.7 * points]), np.vstack([planes, planes / 0.7]), surfaces.share / 2)
+    assert metres_per_unit(crowded, corner.box) == pytest.approx(1, rel=0.02)
+
+
+def test_a_first_frame_is_in_metres_at_once(corner, follow):
+    (room,) = follow([corner.right])
+    assert room.scale_source == "stereo"
+    assert room.room_from_camera[2, 3] == pytest.approx(1.4, rel=0.04)
+
+
+def test_later_keyframes_are_few_and_matched_off_the_loop(corner, follow, monkeypatch):
+    threads = []
+
+    def watched(*arguments):
+        threads.append(threading.current_thread())
+        return find_surfaces(*arguments)
+
+    monkeypatch.setattr(keyframes, "find_surfaces", watched)
+    rooms = follow([None] + [corner.right] * 30)
+    assert [room.scale_source for room in rooms] == [None] * 9 + ["stereo"] * 22
+    assert len(threads) == 2 and threading.current_thread() not in threads
+
+
+@pytest.mark.parametrize("kind", ["same", "late", "unrelated", "blank"])
+def test_a_wrong_right_view_leaves_the_scale_unknown(corner, follow, caplog, kind):
+    right = {"same": corner.left, "late": corner.late, "unrelated": corner.right[::-1], "blank": corner.right * 0}[kind]
+    assert follow([right])[0].scale_source is None
+    assert kind != "blank" or "must show texture" in caplog.text
+
+
+def test_swapped_views_leave_it_unknown_and_say_so(corner, follow, caplog, monkeypatch):
+    left, right = corner.left, corner.right
+    monkeypatch.setattr(corner, "left", right)
+    assert follow([left])[0].scale_source is None
+    assert "gave no scale" in caplog.text
+
+
+def test_a_right_view_needs_a_rig_and_the_left_view_s_size(corner):
+    with pytest.raises(roombox.InputError, match="StereoRig"):
+        roombox.estimate(corner.left, camera=corner.rig.left, right=corner.right)
+    with roombox.Tracker(camera=corner.rig) as tracker, pytest.raises(roombox.InputError, match="one size"):
+        tracker.update(corner.left, right=corner.right[1:])
