@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.onnx")
     parser.add_argument("--steps", type=positive_int, default=300, help="default: %(default)s")
     parser.add_argument("--frame-limit", type=positive_int, default=500, metavar="N", help="from each source")
-    parser.add_argument("--teacher", default="accurate", help="default: %(default)s, built first if need be")
+    parser.add_argument("--teacher", default="accurate", help='"accurate" or a weights file')
     add_run_options(parser)
 
 
@@ -37,12 +37,9 @@ def run(args: argparse.Namespace) -> None:
         from roombox_export.training.loop import Run
         from roombox_export.training.recipe import Recipe, run_name, train
 
-    conversion = Conversion([], None)
-    if args.teacher == "accurate":
-        conversion.accurate()
     data = Data(_RENDERS, unlabelled=args.sources, frame_limit=args.frame_limit, teacher=args.teacher)
     recipe = Recipe(data, (0, 0, args.steps), _RATE, init="fast", validation_count=0)
     folder = cache_folder() / "adapt" / run_name(recipe, args.batch_size, args.seed)
     weights = train(recipe, Run(folder, args.batch_size, args.seed, args.device, args.workers))
-    conversion.graph(str(weights), "auto").save(args.output)
+    Conversion([], None).graph(str(weights), "auto").save(args.output)
     print(f"Wrote {args.output}. Use it with: roombox run SOURCE --model {args.output}")

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--labelled", type=Path, metavar="FOLDER", help="your own pictures, each with a NAME.json")
     data.add_argument("--unlabelled", type=Path, nargs="+", default=[], metavar="SOURCE", help="folders or videos")
     data.add_argument("--frame-limit", type=int, metavar="N", help="the most frames from each unlabelled source")
-    data.add_argument("--teacher", default="accurate", help="the model that labels them (default: %(default)s)")
+    data.add_argument("--teacher", default="accurate", help="the weights that label them (default: %(default)s)")
     data.add_argument("--validation", type=Path, metavar="FOLDER", help="panoramas (default: held-out renders)")
     data.add_argument("--validation-count", type=int, default=70, metavar="N")
     schedule = parser.add_argument_group("schedule")

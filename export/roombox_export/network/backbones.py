@@ -1,6 +1,7 @@
 """Pretrained feature extractors. Each has a frozen front, which needs no gradients, and a trainable rest."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import timm
 import torch
@@ -45,7 +46,7 @@ class MobileNet(Backbone):
 
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
-        net = timm.create_model("mobilenetv4_conv_small.e2400_r224_in1k", pretrained=pretrained)
+        net: Any = timm.create_model("mobilenetv4_conv_small.e2400_r224_in1k", pretrained=pretrained)
         # The first layers see the most pixels and have the least to relearn.
         self.front = nn.Sequential(net.conv_stem, net.bn1, net.blocks[0])
         self.stages = nn.ModuleList(net.blocks[1:4])
@@ -60,7 +61,7 @@ class MobileNet(Backbone):
 class _DinoLayers(nn.Module):
     def __init__(self, pretrained: bool, size: tuple[int, int]) -> None:
         super().__init__()
-        self.vit = timm.create_model("vit_small_patch14_dinov2.lvd142m", pretrained=pretrained, img_size=size[::-1])
+        self.vit: Any = timm.create_model("vit_base_patch14_dinov2.lvd142m", pretrained=pretrained, img_size=size[::-1])
 
     def forward(self, images: Tensor) -> Tensor:
         layers = self.vit.forward_intermediates(images, indices=[5, 8, 11], norm=True, intermediates_only=True)
@@ -68,7 +69,7 @@ class _DinoLayers(nn.Module):
 
 
 class Dino(Backbone):
-    shape = Shape((280, 210), (20, 15), (1152,), (16, 16), 96)
+    shape = Shape((280, 210), (20, 15), (2304,), (16, 16), 128)
     mostly_frozen = True
 
     def __init__(self, pretrained: bool) -> None:
@@ -92,7 +93,7 @@ class DilatedResNet(Backbone):
 
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
-        net = timm.create_model("resnet101.a1h_in1k", pretrained=pretrained, output_stride=8)
+        net: Any = timm.create_model("resnet101.a1h_in1k", pretrained=pretrained, output_stride=8)
         self.front = nn.Sequential(net.conv1, net.bn1, net.act1, net.maxpool)
         self.stages = nn.ModuleList([net.layer1, net.layer2, nn.Sequential(net.layer3, net.layer4)])
         self.freeze_front()

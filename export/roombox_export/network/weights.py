@@ -6,6 +6,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from roombox.engines.models import SHIPPED
 from roombox.errors import ModelError
 from roombox.files import replacing
 from roombox_export.network.backbones import BACKBONES
@@ -31,6 +32,11 @@ def save_weights(network: TransferNetwork, path: Path) -> None:
     tensors = {name: (t.half() if t.ndim == 4 else t).cpu().contiguous() for name, t in trained_state(network).items()}
     with replacing(path) as scratch:
         scratch.write_bytes(save(tensors, {"roombox_weights": str(FORMAT_VERSION), "backbone": network.backbone_name}))
+
+
+def find_weights(name: str) -> Path:
+    """The file for "fast", "accurate" or a path."""
+    return SHIPPED / f"{name}.safetensors" if name in ("fast", "accurate") else Path(name)
 
 
 def load_weights(path: Path) -> TransferNetwork:

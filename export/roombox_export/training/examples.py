@@ -12,6 +12,7 @@ from roombox.files import cache_folder
 from roombox_export.data.augment import augment
 from roombox_export.data.cache import Arrays, cached
 from roombox_export.data.sample import MAP_SIZE, Source
+from roombox_export.network.precision import mixed_precision
 from roombox_export.network.transfer import TransferNetwork
 
 _CACHED_HARSHNESS = 0.4
@@ -51,10 +52,10 @@ class Examples(Dataset[Arrays]):
             rng = np.random.default_rng([zlib.crc32(feed.name.encode()), number])
             example = self._draw(feed, rng, _CACHED_HARSHNESS)
             network = self._network
-            with torch.no_grad():
+            with torch.no_grad(), mixed_precision(network.mean.device):
                 frames = torch.from_numpy(example["frames"])[None].to(network.mean.device)
                 front = network.backbone.front(network.normalise(frames))
-            return example | {"front": front[0].permute(1, 2, 0).cpu().numpy()}
+            return example | {"front": front[0].permute(1, 2, 0).float().cpu().numpy()}
 
         return cached(cache_folder() / "features" / self._network.backbone_name / feed.name / f"{number}.npz", make)
 

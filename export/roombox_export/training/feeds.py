@@ -1,8 +1,13 @@
 """Which data each stage learns from, and in what proportions."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import torch
+
+from roombox.engines.maps import shrink
 from roombox.errors import InputError
 from roombox_export.data.cache import fingerprint
 from roombox_export.data.labelled import LabelledPictures, read_folder, read_lsun
@@ -11,9 +16,12 @@ from roombox_export.data.panoramas import PanoramaViews
 from roombox_export.data.renders import Renders, renderer_version
 from roombox_export.data.sun_rgbd import SunRgbd
 from roombox_export.data.unlabelled import TeacherLabelled
+from roombox_export.network.precision import mixed_precision
+from roombox_export.network.transfer import TransferNetwork
+from roombox_export.network.weights import find_weights, load_weights
 from roombox_export.training.examples import Feed
 
-_CACHED_PANORAMA_VIEWS = 3600
+_CACHED_PANORAMA_VIEWS = 4400
 _CACHED_RENDERS = 1400
 
 
@@ -31,7 +39,7 @@ class Data:
     teacher: str = "accurate"
 
 
-def make_feeds(data: Data) -> tuple[list[Feed], list[Feed]]:
+def make_feeds(data: Data, device: torch.device) -> tuple[list[Feed], list[Feed]]:
     """Feeds with semantic classes for the first stage, and feeds with layouts for the other two."""
     classes, layouts = [], []
     if data.renders:
@@ -50,7 +58,9 @@ def make_feeds(data: Data) -> tuple[list[Feed], list[Feed]]:
             cases = read(folder)
             layouts.append(Feed(f"labelled-{fingerprint(folder)}", LabelledPictures(cases), 0.5, 2 * len(cases)))
     if data.unlabelled:
-        frames = TeacherLabelled(data.unlabelled, data.teacher, data.frame_limit)
+        weights = find_weights(data.teacher)
+        teacher = partial(_ask, load_weights(weights).to(device))
+        frames = TeacherLabelled(data.unlabelled, data.frame_limit, teacher, fingerprint(weights))
         layouts.append(Feed(f"unlabelled-{frames.name}", frames, 0.8, len(frames)))
     if not layouts:
         raise InputError(
@@ -59,3 +69,11 @@ def make_feeds(data: Data) -> tuple[list[Feed], list[Feed]]:
     main = max(layouts, key=lambda feed: feed.share)
     share = 0.02 * sum(feed.share for feed in layouts)
     return classes, [*layouts, Feed(f"not-{main.name}", NotRooms(main.source), share, main.cached_count // 40 + 1)]
+
+
+@torch.no_grad()
+def _ask(teacher: TransferNetwork, image: np.ndarray) -> np.ndarray:
+    frames = torch.from_numpy(shrink(image, teacher.input_size))[None].to(teacher.mean.device)
+    with mixed_precision(frames.device):
+        maps = teacher(frames).maps()
+    return maps[0].permute(1, 2, 0).float().contiguous().cpu().numpy()

@@ -17,7 +17,8 @@ from tqdm import tqdm
 
 from roombox.errors import BackendError, InputError, RoomboxError
 from roombox.files import replacing
-from roombox_export.network.transfer import TransferNetwork
+from roombox_export.network.precision import keep_depthwise_in_float, mixed_precision
+from roombox_export.network.transfer import Logits, TransferNetwork
 from roombox_export.network.weights import restore_state, save_weights, trained_state
 from roombox_export.training.examples import Examples
 from roombox_export.training.optimiser import make_optimisers, rate_factor
@@ -37,6 +38,15 @@ class Run:
     device: str = "auto"
     workers: int = 0
 
+    def torch_device(self) -> torch.device:
+        """This process's own, made current."""
+        if self.device == "cuda" and not torch.cuda.is_available():
+            raise BackendError("PyTorch finds no CUDA GPU here: train with --device cpu")
+        if self.device == "cpu" or not torch.cuda.is_available():
+            return torch.device("cpu")
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+        return torch.device("cuda", torch.cuda.current_device())
+
 
 class Trainer:
     def __init__(
@@ -48,12 +58,9 @@ class Trainer:
     ) -> None:
         self._stages, self._run, self._validate = stages, run, validate
         self._rank, self._processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-        self._device = torch.device("cpu")
-        if run.device == "cuda" and not torch.cuda.is_available():
-            raise BackendError("PyTorch finds no CUDA GPU here: train with --device cpu")
-        if run.device != "cpu" and torch.cuda.is_available():
-            self._device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-            torch.cuda.set_device(self._device)
+        self._device = run.torch_device()
+        if self._device.type == "cpu":
+            keep_depthwise_in_float(network)
         self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._checkpoint = run.folder / "checkpoint.pt"
         self._recipe = {
@@ -104,7 +111,8 @@ class Trainer:
         if self._processes > 1:
             model = nn.parallel.DistributedDataParallel(model, find_unused_parameters=True)
         start = saved.get("step", 0)
-        batches = tqdm(self._batches(stage, start), stage.name, stage.steps, initial=start, disable=self._rank or None)
+        quiet = True if self._rank else None
+        batches = tqdm(self._batches(stage, start), stage.name, stage.steps, initial=start, disable=quiet)
         recent: dict[str, list[float]] = defaultdict(list)
         saved_at = time.monotonic()
         for done, batch in enumerate(batches, start + 1):
@@ -139,7 +147,9 @@ class Trainer:
     ) -> dict[str, float]:
         batch = {name: tensor.to(self._device) for name, tensor in batch.items()}
         batch |= {name: batch[name].float().permute(0, 3, 1, 2) for name in ("maps", "front") if name in batch}
-        losses = stage.losses(model(batch["frames"], batch.get("front")), batch)
+        with mixed_precision(self._device):
+            logits = model(batch["frames"], batch.get("front"))
+        losses = stage.losses(Logits(*(head.float() for head in logits)), batch)
         total = torch.stack(list(losses.values())).sum()
         if not total.isfinite():
             raise RoomboxError(f"the {stage.name} loss is no longer finite: train again with a lower --rate")

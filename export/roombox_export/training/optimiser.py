@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from roombox_export.network.precision import mixed_precision
 from roombox_export.network.transfer import TransferNetwork
 
 _PRETRAINED_RATE = 0.25
@@ -28,7 +29,8 @@ class Muon(torch.optim.Optimizer):
                     continue
                 velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
                 velocity.lerp_(weight.grad, 1 - group["momentum"])
-                direction = _orthogonalise(weight.grad.lerp(velocity, group["momentum"]).flatten(1))
+                with mixed_precision(weight.device):
+                    direction = _orthogonalise(weight.grad.lerp(velocity, group["momentum"]).flatten(1))
                 # This scale gives steps the size of AdamW's, so that both can share a learning rate.
                 step = 0.2 * max(direction.shape) ** 0.5 * direction.reshape(weight.shape)
                 weight.mul_(1 - group["lr"] * _WEIGHT_DECAY).sub_(step, alpha=group["lr"])
@@ -52,7 +54,8 @@ def make_optimisers(network: TransferNetwork, rate: float) -> list[torch.optim.O
         for module in network.modules()
         if isinstance(module, nn.Conv2d) and module.groups == 1 and module not in heads
     }
-    matrices, others = [], []
+    matrices: list[dict[str, Any]] = []
+    others: list[dict[str, Any]] = []
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
             pretrained = name.startswith("backbone.stages")

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import torch
 
-from roombox.engines.models import SHIPPED, find_model
 from roombox.errors import InputError
 from roombox_export.data.cache import fingerprint
 from roombox_export.network.transfer import TransferNetwork
-from roombox_export.network.weights import load_weights
+from roombox_export.network.weights import find_weights, load_weights
 from roombox_export.training.feeds import Data, make_feeds
 from roombox_export.training.loop import Run, Trainer
 from roombox_export.training.stages import plan_stages
@@ -31,14 +30,10 @@ class Recipe:
     validation_count: int = 70
 
 
-def _weights_path(name: str) -> Path:
-    return SHIPPED / f"{name}.safetensors" if name in ("fast", "accurate") else Path(name)
-
-
 def run_name(recipe: Recipe, *settings: object) -> str:
     """The same only for the same tuning of the same weights on the same frames, which may then resume."""
     assert recipe.init
-    files = [_weights_path(recipe.init), find_model(recipe.data.teacher), *recipe.data.unlabelled]
+    files = [find_weights(recipe.init), find_weights(recipe.data.teacher), *recipe.data.unlabelled]
     return hashlib.sha256(repr((recipe, settings, [fingerprint(file) for file in files])).encode()).hexdigest()[:12]
 
 
@@ -46,7 +41,7 @@ def train(recipe: Recipe, run: Run) -> Path:
     """Train or resume, and return the path of the weights."""
     if min(recipe.steps) < 0 or not sum(recipe.steps) or recipe.rate <= 0 or run.batch_size < 1:
         raise InputError("steps must not be negative or all zero, and the rate and batch size must be positive")
-    classes, layouts = make_feeds(recipe.data)
+    classes, layouts = make_feeds(recipe.data, run.torch_device())
     if not recipe.transfer:
         stages = plan_stages([0, 0, sum(recipe.steps)], recipe.rate, [], layouts)
     elif recipe.steps[0] and not classes:
@@ -55,7 +50,7 @@ def train(recipe: Recipe, run: Run) -> Path:
         stages = plan_stages(list(recipe.steps), recipe.rate, classes, layouts)
     torch.manual_seed(run.seed)
     if recipe.init:
-        network = load_weights(_weights_path(recipe.init))
+        network = load_weights(find_weights(recipe.init))
     else:
         network = TransferNetwork(recipe.backbone, recipe.pretrained)
     return Trainer(network, stages, run, Validation(recipe.validation_count, recipe.validation)).train()

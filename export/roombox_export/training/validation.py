@@ -15,6 +15,7 @@ from roombox_export.data.sample import MAP_SIZE
 from roombox_export.evaluation.metrics import confusion, mean_iou
 from roombox_export.evaluation.scoring import score_layout
 from roombox_export.evaluation.test_sets import panorama_views, rendered_views
+from roombox_export.network.precision import mixed_precision
 from roombox_export.network.transfer import CLASS_COUNT, Logits, TransferNetwork
 from roombox_export.training.stages import Stage
 
@@ -55,5 +56,6 @@ class Validation:
     def _logits(self, network: TransferNetwork, name: str, image: np.ndarray) -> Logits:
         frames = torch.from_numpy(shrink(image, network.input_size))[None].to(network.mean.device)
         if network.backbone.mostly_frozen and name not in self._fronts:
-            self._fronts[name] = network.backbone.front(network.normalise(frames))
+            with mixed_precision(frames.device):
+                self._fronts[name] = network.backbone.front(network.normalise(frames)).float()
         return network(frames, self._fronts.get(name))
