@@ -14,12 +14,12 @@ from roombox.errors import InputError
 from roombox_export.extras import train_extra
 
 _PICTURE_SETS = ("hedau", "lsun", "folder", "panoramas", "renders")
-_CLIP_SETS = ("turns", "still", "walks")
+_CLIP_SETS = ("turns", "still", "cuts", "walks")
 _RENDERED = ("renders", "walks")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("set", choices=_PICTURE_SETS + _CLIP_SETS, help="turns and still are cut from panoramas")
+    parser.add_argument("set", choices=_PICTURE_SETS + _CLIP_SETS, help="turns, still and cuts are cut from panoramas")
     parser.add_argument("folder", type=Path, nargs="?", help="the data; renders and walks need none")
     parser.add_argument("--count", type=positive_int, metavar="N", help="how many pictures or clips")
     parser.add_argument("--camera-height", type=float, metavar="METRES", help="of renders and walks")
@@ -27,9 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pictures = parser.add_argument_group("pictures").add_argument
     pictures("--optimiser", choices=["pio", "end-point", "naive"], default="pio", help="the last two are the paper's")
     pictures("--sheet", type=Path, metavar="PICTURE", help="write a contact sheet of the worst cases")
-    clips = parser.add_argument_group("clips").add_argument
-    clips("--scale", choices=["camera_height", "depth", "poses"], default="camera_height", help="what gives metres")
-    clips("--unknown-lens", action="store_true", help="withhold the intrinsics")
+    parser.add_argument_group("clips").add_argument(
+        "--given",
+        nargs="*",
+        choices=["lens", "height", "depth", "odometry"],
+        default=["lens", "height"],
+        help="what the tracker is told (default: lens height)",
+    )
     add_engine_options(parser)
 
 
@@ -40,8 +44,8 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.camera_height is not None and not 0.1 <= args.camera_height <= 2:
         raise InputError(f"--camera-height is {args.camera_height:g}: rendered rooms take 0.1 to 2 metres")
-    if args.scale != "camera_height" and args.set != "walks":
-        raise InputError(f"only walks have depth and translation: use `roombox eval walks --scale {args.scale}`")
+    if {"depth", "odometry"} & set(args.given) and args.set != "walks":
+        raise InputError("only walks have depth and odometry: use `roombox eval walks`")
     if args.sheet:
         check_destinations([args.sheet], args.folder.rglob("*") if args.folder else [])
     with closing(open_engine(**engine_options(args))) as engine, train_extra():
@@ -74,9 +78,10 @@ def _clips(args: argparse.Namespace, engine: Engine) -> dict[str, float | None]:
     from roombox_export.evaluation import clips, videos
 
     if args.set == "walks":
-        walk = partial(clips.walk, camera_height=args.camera_height or 1.4)
-        chosen = [partial(walk, number) for number in range(args.count or 10)]
-        return videos.summarise_motion(videos.score_clips(chosen, engine, args.scale, not args.unknown_lens))
-    still = args.set == "still"
-    scores = videos.score_clips(clips.turns(args.folder, args.count, still), engine, args.scale, not args.unknown_lens)
-    return (videos.summarise_stillness if still else videos.summarise_motion)(scores)
+        chosen = [partial(clips.route, number, args.camera_height or 1.5) for number in range(args.count or 16)]
+        return videos.summarise_motion(videos.score_clips(chosen, engine, args.given))
+    turns = clips.turns(args.folder, args.count, still=args.set == "still")
+    if args.set == "cuts":
+        return videos.score_cuts(turns, engine, args.given)
+    summarise = videos.summarise_stillness if args.set == "still" else videos.summarise_motion
+    return summarise(videos.score_clips(turns, engine, args.given))

@@ -13,6 +13,7 @@ from roombox.poses import pose_of
 from roombox_export import render
 from roombox_export.data.panoramas import Panorama, Shot, load_panoramas
 from roombox_export.data.renders import HELD_OUT
+from roombox_export.evaluation.routes import find_route, odometry
 
 FPS = 30
 FRAMES = 200
@@ -31,6 +32,8 @@ class Moment:
     """The true face map, at any size."""
     room_from_camera: np.ndarray
     depth: np.ndarray | None = None
+    odometry: np.ndarray | None = None
+    """The pose as a host would report it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +83,27 @@ def walk(
     rng = np.random.default_rng([HELD_OUT, number])
     scene = render.random_scene(rng)
     views = render.walk(scene, rng, size, frames, FPS, camera_height, fov_degrees, TURN_DEGREES * frames / FRAMES)
+    return _rendered(f"walk-{number}", scene, views)
+
+
+def route(number: int, camera_height: float, size: tuple[int, int] = (320, 240)) -> Clip:
+    """Five metres at 0.75 m/s, through a held-out room that has the space."""
+    rng, poses = np.random.default_rng([HELD_OUT, number]), None
+    while poses is None:
+        scene = render.random_scene(rng)
+        poses = find_route(scene, rng, FRAMES, camera_height)
+    intrinsics = Shot(np.eye(3), FOV_DEGREES, size).intrinsics
+    return _rendered(f"route-{number}", scene, [render.View(pose, intrinsics, size) for pose in poses])
+
+
+def _rendered(name: str, scene: render.Scene, views: list[render.View]) -> Clip:
+    size, poses = views[0].size, np.array([view.room_from_camera for view in views])
 
     def moments() -> Iterator[Moment]:
-        for view in views:
+        for view, reported in zip(views, odometry(poses), strict=True):
             rendering = render.render(scene, view)
             faces = face_map(rendering.box.resized(size, _MASK_SIZE).planes()[0], _MASK_SIZE)
-            yield Moment(rendering.image, faces, view.room_from_camera, rendering.depth)
+            yield Moment(rendering.image, faces, view.room_from_camera, rendering.depth, reported)
 
     camera = Camera(*size, *views[0].intrinsics.tolist())
-    return Clip(f"walk-{number}", camera, camera_height, np.array([np.zeros(3), scene.size]), moments)
+    return Clip(name, camera, float(poses[0, 2, 3]), np.array([np.zeros(3), scene.size]), moments)

@@ -1,25 +1,26 @@
 """Score the tracker on clips: against solving each frame cold, for steadiness, and by the room it ends with."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from roombox.engines.contract import Engine
 from roombox.layout.layout import Layout
-from roombox.poses import inverse
-from roombox.room.room import Room
 from roombox.sources.frame import Frame
 from roombox.tracking.follower import Follower
 from roombox.tracking.sight import Sight, look
 from roombox_export.evaluation.clips import FPS, Clip, Moment
 from roombox_export.evaluation.metrics import pixel_error
 from roombox_export.evaluation.pictures import percent
+from roombox_export.evaluation.rooms import anchor_drift, compare_rooms, rotation_error
 
 _SCORED_EVERY = 4
+_BEFORE_A_CUT, _AFTER_A_CUT = 30, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,17 @@ class ClipScore:
     size_errors: np.ndarray
     """Relative, along the true room's x, y and z; infinite where the size is unknown."""
     iou: float
+    rotation_errors: list[float]
+    drift: np.ndarray
 
 
 def score_clip(clip: Clip, frames: Iterable[tuple[Moment, Sight]], camera_height: float | None) -> ClipScore:
     follower = Follower(camera_height)
-    tracked, cold, results = [], [], []
+    tracked, cold, results, sightings = [], [], [], []
     for number, (moment, sight) in enumerate(frames):
         results.append(follower.follow(sight))
+        if room := results[-1].room:
+            sightings.append((room, moment.room_from_camera))
         if number % _SCORED_EVERY == 0:
             tracked.append(_error(results[-1].layout, moment))
             cold.append(_error(Follower(None).follow(sight).layout, moment))
@@ -54,6 +59,8 @@ def score_clip(clip: Clip, frames: Iterable[tuple[Moment, Sight]], camera_height
         max(moves, default=0) / np.hypot(*clip.camera.size),
         sum((a and a.type) != (b and b.type) for a, b in pairs),
         *compare_rooms(results[-1].room, clip.bounds, moment.room_from_camera),
+        [rotation_error(*sighting) for sighting in sightings],
+        anchor_drift(sightings),
     )
 
 
@@ -62,42 +69,45 @@ def _error(layout: Layout | None, moment: Moment) -> float:
     return pixel_error(cv2.resize(mask, moment.faces.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT), moment.faces)
 
 
-def compare_rooms(room: Room | None, bounds: np.ndarray, true_pose: np.ndarray) -> tuple[np.ndarray, float]:
-    """Size errors and 3D IoU. The rooms are aligned by the last camera pose, turned to the nearest right angle."""
-    if room is None or room.scale_source is None:
-        return np.full(3, np.inf), 0.0
-    axes = np.eye(3)
-    turn = (true_pose @ inverse(room.room_from_camera))[:3, :3]
-    quarter = np.round(np.arctan2(turn[1, 0], turn[0, 0]) / (np.pi / 2)) * np.pi / 2
-    axes[:2, :2] = np.round([[np.cos(quarter), -np.sin(quarter)], [np.sin(quarter), np.cos(quarter)]])
-    true_size = bounds[1] - bounds[0]
-    errors = np.nan_to_num(np.abs(room.size[np.abs(axes).argmax(axis=1)] / true_size - 1), nan=np.inf, posinf=np.inf)
-    corners = np.concatenate([face.corners for face in room.faces]) - room.room_from_camera[:3, 3]
-    corners = corners @ axes.T + true_pose[:3, 3]
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    shared = np.prod(np.maximum(np.minimum(high, bounds[1]) - np.maximum(low, bounds[0]), 0))
-    return errors, float(shared / (np.prod(high - low) + np.prod(true_size) - shared))
+def _watch(clip: Clip, engine: Engine, given: Collection[str], start: int = 0) -> Iterator[tuple[Moment, Sight]]:
+    for number, moment in enumerate(clip.moments(), start):
+        pose, depth = moment.odometry if "odometry" in given else None, moment.depth if "depth" in given else None
+        frame = Frame(moment.image, number / FPS, None, pose, None, depth)
+        yield moment, look(frame, engine, clip.camera if "lens" in given else None)
 
 
-def score_clips(clips: Iterable[Callable[[], Clip]], engine: Engine, scale: str, known_lens: bool) -> list[ClipScore]:
-    """`scale` says what the tracker is given: "camera_height", "depth" or "poses"."""
+def score_clips(clips: Iterable[Callable[[], Clip]], engine: Engine, given: Collection[str]) -> list[ClipScore]:
+    """The tracker is `given` any of "lens", "height", "depth" and "odometry"."""
+    return [
+        score_clip(clip, _watch(clip, engine, given), clip.camera_height if "height" in given else None)
+        for clip in (load() for load in tqdm(clips, leave=False, disable=None))
+    ]
 
-    def see(clip: Clip, number: int, moment: Moment) -> tuple[Moment, Sight]:
-        pose = moment.room_from_camera if scale == "poses" else None
-        frame = Frame(moment.image, number / FPS, None, pose, None, moment.depth if scale == "depth" else None)
-        return moment, look(frame, engine, clip.camera if known_lens else None)
 
-    scores = []
-    for clip in (load() for load in tqdm(clips, leave=False, disable=None)):
-        frames = (see(clip, number, moment) for number, moment in enumerate(clip.moments()))
-        scores.append(score_clip(clip, frames, clip.camera_height if scale == "camera_height" else None))
-    return scores
+def score_cuts(clips: Iterable[Callable[[], Clip]], engine: Engine, given: Collection[str]) -> dict[str, float | None]:
+    """One tracker watches the start of each clip in turn, and is scored a few frames after each cut."""
+    follower, room, cuts = Follower(None), None, []
+    for index, load in enumerate(tqdm(clips, leave=False, disable=None)):
+        frames = islice(_watch(load(), engine, given, index * _BEFORE_A_CUT), _BEFORE_A_CUT)
+        for number, (moment, sight) in enumerate(frames, 1):
+            result = follower.follow(sight)
+            if index and number == _AFTER_A_CUT:
+                stale = bool(room and result.room and result.room.id == room.id and result.state == "tracking")
+                cuts.append((_error(result.layout, moment), _error(Follower(None).follow(sight).layout, moment), stale))
+        room = result.room
+    names = (f"pixel error % {_AFTER_A_CUT} frames after", "cold pixel error % there", "still tracking the old room %")
+    return {"cuts": len(cuts)} | {name: percent([cut[i] for cut in cuts]) for i, name in enumerate(names)}
+
+
+def _median(values: ArrayLike, factor: float = 1) -> float | None:
+    """None where most are unknown."""
+    middle = factor * float(np.median(np.ravel(values))) if np.size(values) else np.inf
+    return round(middle, 2) if np.isfinite(middle) else None
 
 
 def summarise_motion(scores: list[ClipScore]) -> dict[str, float | None]:
     tracked, cold = np.mean([(score.tracked_error, score.cold_error) for score in scores], axis=0)
     sizes = np.array([score.size_errors for score in scores])
-    medians = {"size": np.median(sizes), "floor plan": np.median(sizes[:, :2]), "height": np.median(sizes[:, 2])}
     return {
         "clips": len(scores),
         "tracked pixel error %": percent([tracked]),
@@ -106,11 +116,13 @@ def summarise_motion(scores: list[ClipScore]) -> dict[str, float | None]:
         "frames tracking %": percent([score.tracking for score in scores]),
         "clips with exactly one room %": percent([score.rooms == 1 for score in scores]),
         "sizes known %": percent(np.isfinite(sizes).ravel().tolist()),
-        **{
-            f"median {name} error %": percent([value]) if np.isfinite(value) else None
-            for name, value in medians.items()
-        },
-        "median 3D IoU": round(float(np.median([score.iou for score in scores])), 2),
+        "median size error %": _median(sizes, 100),
+        "median floor plan error %": _median(sizes[:, :2], 100),
+        "median height error %": _median(sizes[:, 2], 100),
+        "median 3D IoU": _median([score.iou for score in scores]),
+        "median rotation error, degrees": _median([error for score in scores for error in score.rotation_errors]),
+        "median anchor drift at the end, cm": _median([score.drift[-1] for score in scores], 100),
+        "median anchor drift at its worst, cm": _median([score.drift.max() for score in scores], 100),
     }
 
 

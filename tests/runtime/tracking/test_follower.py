@@ -7,7 +7,7 @@ from roombox import InputError, Reason, Room, ScaleError
 from roombox.layout.box import room_from_camera
 from roombox.poses import inverse, pose_of
 from roombox.tracking.follower import Follower
-from roombox_export.evaluation.videos import compare_rooms
+from roombox_export.evaluation.rooms import compare_rooms
 
 WORLD_FROM_TRUE = pose_of(room_from_camera(0.7, 0.2, 0.3), np.array([4.0, -2, 1]))
 
