@@ -9,6 +9,7 @@ from itertools import combinations
 from pathlib import Path
 
 from roombox.errors import OutputError
+from roombox.files import is_stream
 
 
 def check_destinations(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -21,8 +22,11 @@ def check_destinations(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         existing = next(place for place in (path, *path.absolute().parents) if _identity(place))
         if existing != path and not existing.is_dir():
             raise OutputError(f"cannot write {path}: {existing} is not a folder. Choose another place")
-        if not os.access(existing, os.W_OK):
-            raise OutputError(f"cannot write {path}: {existing} is read-only. Choose another place")
+        # A file is replaced by one that is written beside it.
+        replaced = existing.is_file() and not is_stream(existing)
+        for place in (existing, existing.resolve().parent) if replaced else (existing,):
+            if not os.access(place, os.W_OK):
+                raise OutputError(f"cannot write {path}: {place} is read-only. Choose another place")
     for first, second in combinations(outputs, 2):
         if os.path.realpath(first) == os.path.realpath(second):
             raise OutputError(f"{first} is given for two outputs: give each its own name")

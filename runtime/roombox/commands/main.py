@@ -7,6 +7,7 @@ import sys
 from types import ModuleType
 
 from roombox.errors import RoomboxError
+from roombox.files import writing
 
 _BUILT_IN = ("demo", "run", "doctor", "bench")
 
@@ -31,13 +32,23 @@ def main(arguments: list[str] | None = None) -> int:
     args = parser.parse_args(arguments)
     try:
         commands[args.command].run(args)
+        with writing("standard output"):
+            sys.stdout.flush()
     except RoomboxError as error:
         print(f"roombox: {error}", file=sys.stderr)
         return 2
     except BrokenPipeError:
-        # Python flushes standard output once more as it exits, which would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
         return 130
+    finally:
+        _drop_unwritable_output()
     return 0
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes standard output once more as it exits, which would fail again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

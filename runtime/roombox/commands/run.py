@@ -6,6 +6,7 @@ import argparse
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ import roombox
 from roombox.commands.destinations import check_destinations
 from roombox.commands.options import add_engine_options, dimensions, engine_options
 from roombox.engines.models import find_model
-from roombox.errors import InputError, OutputError
+from roombox.errors import OutputError
+from roombox.files import writing
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs import writers
+from roombox.outputs.contract import Writer
 from roombox.outputs.gltf import check_gltf_name
 from roombox.outputs.summary import SummaryWriter
 from roombox.result import Result
@@ -31,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", help="a picture, folder, video, bag, camera index, URL or GStreamer pipeline")
     output = parser.add_argument_group("outputs (with none, a summary is printed)").add_argument
     output("-o", "--output", type=Path, metavar="PATH", help="an annotated picture, video or folder, by its ending")
-    output("--json", metavar="FILE", help="one result a line; - for standard output")
+    output("--json", type=_dash_for_standard_output, metavar="FILE", help="one result a line; - for standard output")
     output("--save-room", type=Path, metavar="FILE", help="the last room, for --room")
     output("--gltf", type=Path, metavar="FILE", help="the last room as a .glb or .gltf mesh; needs metres")
     output("--view", nargs="?", const="", metavar="FILE.rrd", help="2D and 3D in Rerun: live, or recorded to a file")
@@ -49,6 +52,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_engine_options(parser)
 
 
+def _dash_for_standard_output(name: str) -> str:
+    return "-" if name == "/dev/stdout" else name
+
+
 def run(args: argparse.Namespace) -> None:
     options = engine_options(args) | {
         "camera": rig_to_run_with(args)
@@ -61,19 +68,11 @@ def run(args: argparse.Namespace) -> None:
         stack.callback(source.close)
         frames = with_right_views(source, args, stack)
         _check_outputs(args, source)
-        outputs = [stack.enter_context(closing(writer)) for writer in _writers(args, source)]
+        outputs = [stack.enter_context(writer) for writer in _writers(args, source)]
         results = stack.enter_context(closing(_results(frames, isinstance(source, PictureSource), options)))
-        room = None
-        try:
-            for frame, result in results:
-                room = result.room or room
-                for writer in outputs:
-                    writer.write(frame, result)
-        except KeyboardInterrupt:
-            # It is how a live source ends, so what was seen until then is kept.
-            _write_room(room, args)
-            raise
-        _write_room(room, args)
+        for frame, result in results:
+            for writer in outputs:
+                writer.write(frame, result)
 
 
 def _results(source: Source, single: bool, options: dict[str, Any]) -> Generator[tuple[Frame, Result], None, None]:
@@ -94,10 +93,13 @@ def _results(source: Source, single: bool, options: dict[str, Any]) -> Generator
             yield frame, result
 
 
-def _writers(args: argparse.Namespace, source: Source) -> Iterator[writers.Writer]:
+def _writers(args: argparse.Namespace, source: Source) -> Iterator[Writer]:
+    """They are closed last to first, so a room that cannot be saved costs no other output."""
     if args.json != "-":
         single = isinstance(source, PictureSource)
-        yield SummaryWriter(print if single else _print_above_progress, single or not (args.json or args.output))
+        yield SummaryWriter(partial(_show, progress=not single), single or not (args.json or args.output))
+    if args.save_room or args.gltf:
+        yield writers.RoomWriter(args.save_room, args.gltf)
     if args.json:
         yield writers.JsonLinesWriter(None if args.json == "-" else Path(args.json), isinstance(source, FolderSource))
     if args.output:
@@ -108,7 +110,7 @@ def _writers(args: argparse.Namespace, source: Source) -> Iterator[writers.Write
         yield Viewer(args.view or None)
 
 
-def _annotated_writer(path: Path, source: Source) -> writers.Writer:
+def _annotated_writer(path: Path, source: Source) -> Writer:
     if _names_a_folder(path):
         return writers.FolderWriter(path)
     if path.suffix.lower() in writers.VIDEO_CODECS:
@@ -142,19 +144,12 @@ def _check_outputs(args: argparse.Namespace, source: Source) -> None:
         check_gltf_name(args.gltf)
 
 
-def _write_room(room: roombox.Room | None, args: argparse.Namespace) -> None:
-    if not (args.save_room or args.gltf):
-        return
-    if room is None:
-        raise InputError("no room was found, so none was saved: show the camera the floor and a corner of the room")
-    if args.save_room:
-        room.save(args.save_room)
-    if args.gltf:
-        room.save_gltf(args.gltf)
+def _show(line: str, progress: bool) -> None:
+    with writing("standard output"):
+        if progress:
+            from tqdm import tqdm
 
-
-def _print_above_progress(line: str) -> None:
-    from tqdm import tqdm
-
-    tqdm.write(line)
-    sys.stdout.flush()
+            tqdm.write(line)
+        else:
+            print(line)
+        sys.stdout.flush()

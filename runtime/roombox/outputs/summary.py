@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from roombox.outputs.contract import Writer
 from roombox.outputs.overlay import caption
 from roombox.result import Result
 from roombox.sources.frame import Frame
@@ -15,10 +16,11 @@ if TYPE_CHECKING:
     from roombox.room.room import Room
 
 
-class SummaryWriter:
+class SummaryWriter(Writer):
     """With `running`, a line for each picture, or for each second of a video. Totals and the room come last."""
 
     def __init__(self, show: Callable[[str], None], running: bool) -> None:
+        super().__init__()
         self._show, self._running = show, running
         self._states: Counter[str] = Counter()
         self._dropped = 0

@@ -13,6 +13,8 @@ import cv2
 import numpy as np
 
 from roombox.errors import OutputError
+from roombox.files import check_space_left, growing
+from roombox.outputs.contract import Writer
 from roombox.outputs.drawing import EDGE_COLOURS, FACE_COLOURS, TRIANGLES, WHITE
 from roombox.outputs.overlay import caption
 from roombox.room.face import Changes, Face
@@ -33,17 +35,18 @@ _SURFACE_BRIGHTNESS = 0.45
 _FLUSH_SECONDS = 10.0
 
 
-class Viewer:
+class Viewer(Writer):
     """Opens Rerun's window at the first result or, given a path, records to that .rrd file instead."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        super().__init__()
         self._path = None if path is None else Path(path)
         if self._path and self._path.suffix.lower() != ".rrd":
             raise OutputError(f"cannot record the view as {path}: end its name in .rrd")
         if not self._path and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
             raise OutputError("there is no display for the viewer: record it (--view FILE.rrd) and open that elsewhere")
         self._recording = rr.RecordingStream("roombox", recording_id=os.urandom(16).hex())
-        self._count, self._open = 0, False
+        self._count = 0
         self._start: float | None = None
         self._faces: tuple[Face, ...] = ()
 
@@ -61,14 +64,6 @@ class Viewer:
         self._log_camera(result.room)
         self._log_faces(result.room.faces if result.room else ())
 
-    def close(self) -> None:
-        """A recording is whole after this. A window stays open."""
-        if self._open:
-            self._open = False
-            with self._explaining_failures():
-                self._recording.flush(timeout_sec=_FLUSH_SECONDS)
-                self._recording.disconnect()
-
     def _connect(self) -> None:
         left = blueprint.Vertical(
             blueprint.Spatial2DView(origin="picture"), blueprint.TextDocumentView(origin="status"), row_shares=[6, 1]
@@ -77,12 +72,19 @@ class Viewer:
         layout = blueprint.Blueprint(views, collapse_panels=True)
         with self._explaining_failures():
             if self._path:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                self._recording.save(self._path, default_blueprint=layout)
+                target = self._held.enter_context(growing(self._path))
+                self._recording.save(target, default_blueprint=layout)
+                self._held.callback(check_space_left, target)
             else:
                 self._recording.spawn(default_blueprint=layout, hide_welcome_screen=True)
-        self._open = True
+        self._held.callback(self._disconnect)
         self._recording.log("room", rr.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
+
+    def _disconnect(self) -> None:
+        """A recording is whole after this. A window stays open."""
+        with self._explaining_failures():
+            self._recording.flush(timeout_sec=_FLUSH_SECONDS)
+            self._recording.disconnect()
 
     def _log_picture(self, frame: Frame, result: Result) -> None:
         jpeg = cv2.imencode(".jpg", frame.image, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1]

@@ -1,4 +1,4 @@
-"""Files that grow frame by frame. None is touched before the first result, and each is whole once closed."""
+"""Results as files. None is touched before the first result, and each is whole once closed."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol, TextIO
+from typing import TextIO
 
 import cv2
 import numpy as np
 
-from roombox.errors import OutputError
-from roombox.files import replacing
+from roombox.errors import InputError, OutputError
+from roombox.files import check_space_left, growing, is_stream, replacing, writing
+from roombox.outputs.contract import Writer
 from roombox.outputs.overlay import draw_result
 from roombox.result import Result
+from roombox.room.room import Room
 from roombox.sources.capture import quietly
 from roombox.sources.frame import Frame
 
@@ -25,50 +27,39 @@ VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", 
 _LONGEST_VIDEO_SIDE = 4096
 
 
-class Writer(Protocol):
-    def write(self, frame: Frame, result: Result) -> None: ...
-
-    def close(self) -> None: ...
-
-
-class JsonLinesWriter:
+class JsonLinesWriter(Writer):
     """One result a line, to a file or, for None, to standard output. `named` adds each picture's file name."""
 
     def __init__(self, path: Path | None, named: bool = False) -> None:
+        super().__init__()
         self._path, self._named = path, named
         self._file: TextIO | None = None
 
     def write(self, frame: Frame, result: Result) -> None:
         record = result.to_dict() | ({"name": frame.name} if self._named else {})
-        with _writing(self._path or "standard output"):
+        with writing(self._path or "standard output"):
             if self._path and not self._file:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                self._file = self._path.open("w", encoding="utf-8")
+                target = self._held.enter_context(growing(self._path))
+                self._file = self._held.enter_context(target.open("a", encoding="utf-8"))
             file = self._file or sys.stdout
             file.write(json.dumps(record, allow_nan=False) + "\n")
             file.flush()
 
-    def close(self) -> None:
-        if self._file:
-            with _writing(self._file.name):
-                self._file.close()
 
-
-class PictureWriter:
+class PictureWriter(Writer):
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self._path = path
 
     def write(self, frame: Frame, result: Result) -> None:
         save_picture(draw_result(frame.image, result), self._path)
 
-    def close(self) -> None:
-        """The picture is whole as soon as it is written."""
 
-
-class FolderWriter:
+class FolderWriter(Writer):
     """Pictures keep their names, and other frames are numbered."""
 
     def __init__(self, folder: Path) -> None:
+        super().__init__()
         self._folder, self._count = folder, 0
 
     def write(self, frame: Frame, result: Result) -> None:
@@ -77,19 +68,37 @@ class FolderWriter:
         save_picture(draw_result(frame.image, result), self._folder / name)
         self._count += 1
 
+
+class RoomWriter(Writer):
+    """The last room, as a saved room, a glTF mesh or both."""
+
+    def __init__(self, saved: Path | None, gltf: Path | None) -> None:
+        super().__init__()
+        self._saved, self._gltf = saved, gltf
+        self._room: Room | None = None
+
+    def write(self, frame: Frame, result: Result) -> None:
+        self._room = result.room or self._room
+
     def close(self) -> None:
-        """Each picture is whole as soon as it is written."""
+        if self._room is None:
+            raise InputError("no room was found, so none was saved: show the camera the floor and a corner of the room")
+        if self._saved:
+            self._room.save(self._saved)
+        if self._gltf:
+            self._room.save_gltf(self._gltf)
 
 
-class VideoWriter:
+class VideoWriter(Writer):
     """A video of the first frame's size. Frames of another size are fitted into it."""
 
     def __init__(self, path: Path, fps: float) -> None:
+        super().__init__()
         if path.suffix.lower() not in VIDEO_CODECS:
             raise OutputError(f"cannot write a video as {path}: end its name in {', '.join(VIDEO_CODECS)}")
         self._path, self._fps = path, fps
         self._video: cv2.VideoWriter | None = None
-        self._size = (0, 0)
+        self._size, self._count = (0, 0), 0
 
     def write(self, frame: Frame, result: Result) -> None:
         self.write_image(draw_result(frame.image, result))
@@ -101,30 +110,38 @@ class VideoWriter:
             scale = min(1, _LONGEST_VIDEO_SIDE / max(width, height))
             # Colour is stored at half resolution, so both sides must be even.
             self._size = (2 * round(width * scale / 2) or 2, 2 * round(height * scale / 2) or 2)
-            self._video = self._open()
+            self._video = self._held.enter_context(self._encoding())
         self._video.write(_fitted(image, self._size))
+        self._count += 1
 
-    def close(self) -> None:
-        if self._video is None:
-            return
-        self._video.release()
-        self._video = None
-        # OpenCV's writer reports no errors, not even a full disk.
-        with quietly():
-            readable = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG).isOpened()
-        if not readable:
-            raise OutputError(f"{self._path} was not written whole: check that the disk has room")
-
-    def _open(self) -> cv2.VideoWriter:
-        with _writing(self._path):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.open("ab").close()
+    @contextmanager
+    def _encoding(self) -> Iterator[cv2.VideoWriter]:
         codec = cv2.VideoWriter.fourcc(*VIDEO_CODECS[self._path.suffix.lower()])
-        with quietly():
-            video = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, round(self._fps, 2), self._size)
-        if not video.isOpened():
-            raise OutputError(f"this OpenCV cannot encode {self._path}: try a .avi file, or a folder")
-        return video
+        with growing(self._path) as target:
+            stream = is_stream(target)
+            if not stream:
+                target.touch()  # OpenCV would not say why it cannot.
+            with quietly():
+                video = cv2.VideoWriter(str(target.absolute()), cv2.CAP_FFMPEG, codec, round(self._fps, 2), self._size)
+            if not video.isOpened():
+                raise OutputError(f"this OpenCV cannot encode {self._path}: try a .avi file, or a folder")
+            try:
+                yield video
+            finally:
+                video.release()
+            check_space_left(target)
+            # The disk may have been full for a while only, and OpenCV stores nothing after its first failure.
+            if not stream and _stored_frames(target) < self._count:
+                raise OutputError(f"{self._path} was not written whole: check that the disk has room")
+
+
+def _stored_frames(path: Path) -> int:
+    """Counted without decoding them. The header of a video that was cut short cannot be believed."""
+    with quietly():
+        capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, (cv2.CAP_PROP_FORMAT, -1))
+    count = sum(iter(capture.grab, False))
+    capture.release()
+    return count
 
 
 def save_picture(image: np.ndarray, path: Path) -> None:
@@ -137,7 +154,7 @@ def save_picture(image: np.ndarray, path: Path) -> None:
     if not encoded:
         raise OutputError(f"cannot encode a {image.shape[1]}x{image.shape[0]} picture as {path}: use .png")
     with replacing(path) as scratch:
-        scratch.write_bytes(data.tobytes())
+        scratch.write_bytes(data.data)
 
 
 def _fitted(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -150,13 +167,3 @@ def _fitted(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     canvas = np.zeros((size[1], size[0], 3), np.uint8)
     canvas[top : top + height, left : left + width] = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
     return canvas
-
-
-@contextmanager
-def _writing(name: object) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise  # The reader has had enough, which is no fault.
-    except OSError as error:
-        raise OutputError(f"cannot write {name}: {error.strerror}. Choose another place") from error

@@ -133,15 +133,51 @@ def test_bad_input_is_one_line_without_ffmpegs_noise_or_a_password(source, monke
     assert "hunter2" not in done.stderr
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_leaves_its_outputs_readable(stop, room_picture):
+@pytest.fixture
+def long_run(room_picture):
+    """A run that is 12 frames in, and has earlier outputs to replace."""
     write_video("long.mp4", [room_picture] * 400)
-    command = [*COMMAND, "long.mp4", "-o", "out.mp4", "--save-room", "room.json", "--json", "-"]
+    for name in ("out.mp4", "room.json"):
+        Path(name).write_text("earlier")
+    command = [*COMMAND, "long.mp4", "-o", "out.mp4", "--save-room", "room.json", "--json", "/dev/stdout"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        for _ in range(12):
-            process.stdout.readline()
-        process.send_signal(stop)
-        assert process.communicate()[1] == ""
-    assert process.returncode == 130
+        assert len(records("".join(process.stdout.readline() for _ in range(12)))) == 12
+        yield process
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_leaves_its_outputs_readable(long_run, stop):
+    long_run.send_signal(stop)
+    assert (long_run.communicate()[1], long_run.returncode) == ("", 130)
     assert 11 <= len(list(open_source("out.mp4"))) < 400
     assert roombox.Room.load("room.json").faces
+    assert not list(Path().glob(".*"))
+
+
+def test_a_killed_run_leaves_the_earlier_outputs(long_run):
+    long_run.kill()
+    long_run.wait()
+    assert Path("out.mp4").read_text() == Path("room.json").read_text() == "earlier"
+
+
+def test_a_closed_pipe_ends_the_run_quietly_and_leaves_the_earlier_outputs(long_run):
+    long_run.stdout.close()
+    assert (long_run.stderr.read(), long_run.wait()) == ("", 141)
+    assert Path("out.mp4").read_text() == Path("room.json").read_text() == "earlier"
+    assert not list(Path().glob(".*"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs Linux's full device")
+def test_a_full_standard_output_is_one_line():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, "photo.png"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "cannot write standard output" in done.stderr
+
+
+def test_a_room_that_cannot_be_saved_costs_no_other_output(capsys):
+    cv2.imwrite("blank.png", np.zeros((48, 64), np.uint8))
+    Path("out.jsonl").write_text("earlier")
+    assert run("blank.png", "--json", "out.jsonl", "--save-room", "room.json") == 2
+    assert "no room was found" in capsys.readouterr().err
+    assert records(Path("out.jsonl").read_text())[0]["state"] == "lost"

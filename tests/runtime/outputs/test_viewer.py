@@ -1,7 +1,6 @@
 import importlib
 import sys
 from collections import defaultdict
-from contextlib import closing
 
 import cv2
 import numpy as np
@@ -30,7 +29,7 @@ def read(path):
 def test_a_recording_holds_the_picture_the_camera_and_the_faces(make_room, tmp_path):
     room, other = make_room(), make_room([4], id="b", scale_source=None)
     layout = Layout.from_corners(10, np.array([(30, 0), (32, 47)]), (64, 48))
-    with closing(Viewer(tmp_path / "new" / "view.rrd")) as viewer:
+    with Viewer(tmp_path / "new" / "view.rrd") as viewer:
         viewer.write(FRAME, Result("tracking", None, layout, room, timestamp=1.8e9))
         viewer.write(FRAME, Result("tracking", None, layout, room, timestamp=1.8e9 + 1))
         viewer.write(FRAME, Result("lost", Reason.FEATURELESS, None))
@@ -61,7 +60,7 @@ def test_no_file_is_touched_before_the_first_result(tmp_path):
 
 def test_a_place_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "view.rrd").mkdir()
-    with pytest.raises(OutputError, match="cannot write"), closing(Viewer(tmp_path / "view.rrd")) as viewer:
+    with pytest.raises(OutputError, match="cannot write"), Viewer(tmp_path / "view.rrd") as viewer:
         viewer.write(FRAME, Result("lost", Reason.FEATURELESS, None))
     with pytest.raises(OutputError, match=r"end its name in \.rrd"):
         Viewer(tmp_path / "view.mp4")
