@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -20,7 +22,7 @@ _TINT_OPACITY = 0.2
 
 def draw_layout(image: np.ndarray, layout: Layout) -> np.ndarray:
     """A copy of a uint8 BGR picture with the layout's faces tinted and its edges and corners drawn."""
-    canvas = cv2.applyColorMap(layout.mask(), _TINTS)
+    canvas = _tints(layout, step=max(1, round(2 * scale_of(image))))
     cv2.addWeighted(canvas, _TINT_OPACITY, image, 1 - _TINT_OPACITY, 0, dst=canvas)
     width = max(1, round(2.5 * scale_of(image)))
     rim = max(1, width // 3)
@@ -47,6 +49,18 @@ def draw_result(image: np.ndarray, result: Result) -> np.ndarray:
 def caption(result: Result) -> str:
     """The state in words, such as "limited: low confidence"."""
     return f"{result.state}: {result.reason.value.replace('_', ' ')}" if result.reason else result.state
+
+
+def _tints(layout: Layout, step: int) -> np.ndarray:
+    """Each pixel's face colour, worked out in blocks of `step` pixels. The edges' lines hide the steps."""
+    width, height = layout.size
+    size = (-(-width // step), -(-height // step))
+    edges = tuple(replace(edge, points=(edge.points + 0.5) * size / layout.size - 0.5) for edge in layout.edges)
+    # A curved layout's mask keeps its own size.
+    mask = cv2.resize(replace(layout, edges=edges, size=size).mask(), size, interpolation=cv2.INTER_NEAREST_EXACT)
+    rows = cv2.resize(cv2.applyColorMap(mask, _TINTS), (width, size[1]), interpolation=cv2.INTER_NEAREST_EXACT)
+    # Copying whole rows is faster than resizing.
+    return rows[(2 * np.arange(height) + 1) * size[1] // (2 * height)]
 
 
 def _draw_badge(canvas: np.ndarray, text: str, colour: tuple[int, int, int]) -> None:

@@ -94,7 +94,9 @@ def image_message(image: np.ndarray, header: Any) -> Any:
     height, width = image.shape[:2]
     message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
     # Given anything but an array.array, rclpy checks the bytes one by one.
-    message.data = array.array("B", image.tobytes())
+    pixels = array.array("B")
+    pixels.frombytes(image.data)
+    message.data = pixels
     return message
 
 
