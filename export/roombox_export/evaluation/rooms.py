@@ -42,16 +42,14 @@ def rotation_error(room: Room, pose: np.ndarray) -> float:
 def anchor_drift(sightings: list[Sighting]) -> np.ndarray:
     """How far, in metres and frame by frame, a point strays in the true room from where it was put.
 
-    It is put on the first wall that a metric room shows across the middle of the picture, and is fixed in that face's
-    own frame, as AR content is. It is infinitely far once its face is gone, or if it was never put.
+    It is put on the first wall that a metric room shows across the middle of the picture, and is kept in the room's
+    frame. It is infinitely far once that room is gone, or if it was never put.
     """
     anchor, places = None, []
     for room, pose in sightings:
         if anchor is None and room.scale_source:
             hit = room.raycast((room.camera.cx, 0.8 * room.camera.cy))
-            if hit and hit.face.label == "wall":
-                anchor = hit.face.id, inverse(hit.face.room_from_face) @ (*hit.point, 1)
+            anchor = (room.id, (*hit.point, 1)) if hit and hit.face.label == "wall" else None
         if anchor:
-            face = next((face for face in room.faces if face.id == anchor[0]), None)
-            places.append(_true_from_room(room, pose) @ face.room_from_face @ anchor[1] if face else np.full(4, np.inf))
+            places.append(_true_from_room(room, pose) @ anchor[1] if room.id == anchor[0] else np.full(4, np.inf))
     return np.linalg.norm(places - places[0], axis=1) if places else np.array([np.inf])

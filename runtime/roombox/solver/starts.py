@@ -47,6 +47,11 @@ def neighbours(evidence: Evidence, box: Boxes, shares: tuple[float, ...]) -> Box
     return result
 
 
+def nearness_out_of_sight(evidence: Evidence, box: Boxes, face: int) -> float:
+    """About the nearest that a hidden face can come and still not show."""
+    return max(0.85 * float(_nearness_to_take(evidence, box, np.array([[0.004]]))[0][face, 0]), FARTHEST)
+
+
 def _nearness_to_take(evidence: Evidence, box: Boxes, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """6 x K: how near each face must come to take K shares of the picture. And 6: which faces show now."""
     toward = evidence.inverse_depths(OUTWARD @ box.rotation @ ray_from_pixel(box.intrinsics))[0]

@@ -5,7 +5,7 @@ Its state is the solver's 12 freedoms, then the camera's position. The unit of l
 
 import numpy as np
 
-from roombox.layout.box import OUTWARD, Boxes
+from roombox.layout.box import FLOOR, OUTWARD, Boxes
 from roombox.solver.motion import FARTHEST, FREEDOMS, NEARNESS, TURN, Load, moved, rotation_of
 
 _POSITION = slice(FREEDOMS, FREEDOMS + 3)
@@ -14,7 +14,7 @@ _ZOOM = 3
 _NEW_FACE_VARIANCE = 0.25
 _FIRST_LOOK = 1 / 8
 """How much a cold solve counts for: its errors are far larger than the sharpness of its edges suggests."""
-_WANDER = np.array([1e-4] * 3 + [0] * 3 + [0.02] * 4 + [0, 0.003])
+_WANDER = np.array([1e-6] * 3 + [0] * 3 + [0.02] * 4 + [0, 0.003])
 """Variance added for each fresh look. Rooms are not quite boxes, and an early mistake must not set hard."""
 _NEAREST = 15.0
 """The first view's nearest face is at 1. A camera this much nearer to a face is passing through it."""
@@ -28,8 +28,8 @@ class Belief:
 
     @staticmethod
     def from_solution(box: Boxes, stiffness: np.ndarray, shown: np.ndarray) -> "Belief":
-        """Start from a cold solve. Faces out of view are unknown, and those in view set the unit."""
-        unit = np.concatenate([np.zeros(6), shown])
+        """Start from a cold solve. Faces out of view are unknown. The floor is the ruler, or else all that show."""
+        unit = np.concatenate([np.zeros(6), np.arange(6) == FLOOR if shown[FLOOR] else shown])
         covariance = np.linalg.inv(_FIRST_LOOK * stiffness + 1e6 * np.outer(unit, unit))
         nearness = np.where(shown, box.nearness / box.nearness[0, shown].max(), FARTHEST)
         return Belief(Boxes(box.rotation, nearness, box.intrinsics), covariance, np.zeros(3))
@@ -50,7 +50,7 @@ class Belief:
         variance = covariance.diagonal() - 2 * covariance[reference] + covariance[reference, reference]
         return np.sqrt(np.maximum(variance, 0))
 
-    def move(self, turn: np.ndarray, step: np.ndarray, turn_noise: float, step_noise: np.ndarray) -> bool:
+    def move(self, turn: np.ndarray, step: np.ndarray, covariance: np.ndarray) -> bool:
         """Turn about the camera's axes and step along the room's. False, with nothing done, if that leaves the box."""
         known = self.known
         remaining = 1 - known * self.box.nearness[0] * (OUTWARD @ step)
@@ -64,10 +64,10 @@ class Belief:
         change[TURN, TURN] = rotation[0].T
         change[NEARNESS, NEARNESS] /= remaining
         noise = np.zeros((FREEDOMS + 3, 6))
-        noise[TURN, :3] = turn_noise * np.eye(3)
-        noise[NEARNESS, 3:] = (known * nearness[0])[:, None] * OUTWARD * step_noise
-        noise[_POSITION, 3:] = np.diag(step_noise)
-        self.covariance = change @ self.covariance @ change.T + noise @ noise.T
+        noise[TURN, :3] = np.eye(3)
+        noise[NEARNESS, 3:] = (known * nearness[0])[:, None] * OUTWARD
+        noise[_POSITION, 3:] = np.eye(3)
+        self.covariance = change @ self.covariance @ change.T + noise @ covariance @ noise.T
         return True
 
     def correct(self, load: Load, weight: float, zoom: tuple[float, float] | None) -> None:
@@ -95,3 +95,16 @@ class Belief:
         self.box.nearness[0, face] = nearness
         self.covariance[row] = self.covariance[:, row] = 0
         self.covariance[row, row] = _NEW_FACE_VARIANCE
+
+    def bring_nearer(self, faces: np.ndarray, factor: float) -> None:
+        """Move the faces that a mask chooses all together, and doubt how far that should have been."""
+        self.box = self.box[[0]]
+        self.box.nearness[0, faces] *= np.clip(factor, 1 / 3, 3)
+        self.covariance[NEARNESS, NEARNESS] += _NEW_FACE_VARIANCE * np.outer(faces, faces)
+
+    def measure_by_floor(self) -> None:
+        """Make the floor's distance the ruler from now on, so that doubt about it becomes doubt about all else."""
+        change = np.eye(FREEDOMS + 3)
+        change[NEARNESS, NEARNESS.start + FLOOR] -= self.known
+        self.covariance = change @ self.covariance @ change.T
+        self.covariance[_POSITION] = self.covariance[:, _POSITION] = 0

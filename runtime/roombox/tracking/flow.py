@@ -3,14 +3,18 @@
 import cv2
 import numpy as np
 
+from roombox.tracking.depths import Depths
 from roombox.tracking.sight import GREY_SCALE, Sight
 
 FEWEST_POINTS = 8
 _MOST_POINTS = 56
 _WINDOW = (11, 11)
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
-_LEAST_TEXTURE = 1e-3
-"""OpenCV's least eigenvalue for a window: about one grey level a pixel, which sensor noise stays under."""
+_LEAST_TEXTURE = 2e-4
+"""OpenCV's least eigenvalue for a window."""
+_FAINT_CORNER, _CLEAR_CORNER = 2e-5, 1.5e-4
+_ABOVE_NOISE = 8.0
+"""A corner between those two counts if it is this much stronger than most of the picture."""
 _MOST_MISMATCH = 20.0
 """Mean grey levels between a window and its match."""
 _CENTRE = (GREY_SCALE - 1) / 2
@@ -27,6 +31,7 @@ class Flow:
         self.first_points = np.empty((0, 2))
         self.first_poses = np.empty((0, 4, 4))
         """Where each point was first seen, and the host's pose then (NaN with none): a baseline to triangulate by."""
+        self.depths = Depths()
         self._refill_below = _MOST_POINTS
         self._ready = False
 
@@ -55,7 +60,8 @@ class Flow:
         y, x = np.divmod(cells.argmax(axis=1), width)
         corners = (np.column_stack([cell_x * width + x, cell_y * height + y]) + margin + 0.5) * 2 / GREY_SCALE - 0.5
         taken = (((self.points + 0.5) * GREY_SCALE / 2 - margin) // (width, height)) @ (1, _GRID[0])
-        wanted = (cells.max(axis=1) > 1.5e-4) & ~np.isin(np.arange(len(cells)), taken)
+        least = np.clip(_ABOVE_NOISE * np.median(strength[::4, ::4]), _FAINT_CORNER, _CLEAR_CORNER)
+        wanted = (cells.max(axis=1) > least) & ~np.isin(np.arange(len(cells)), taken)
         return corners[wanted][: _MOST_POINTS + FEWEST_POINTS - len(self.points)]
 
     def match(self, sight: Sight, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +94,7 @@ class Flow:
         """Mean grey levels between the reference and this frame."""
         return cv2.norm(self.reference.thumbnail, sight.thumbnail, cv2.NORM_L1) / sight.thumbnail.size
 
-    def advance(self, sight: Sight, points: np.ndarray, kept: np.ndarray) -> None:
-        """Make this frame the reference."""
-        self.reference, self._ready = sight, False
+    def advance(self, sight: Sight, points: np.ndarray, kept: np.ndarray, depths: Depths) -> None:
+        """Make this frame the reference. `depths` are those of the kept points."""
+        self.reference, self.depths, self._ready = sight, depths, False
         self.points, self.first_points, self.first_poses = points[kept], self.first_points[kept], self.first_poses[kept]

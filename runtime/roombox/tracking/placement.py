@@ -64,6 +64,7 @@ class Placement:
                 # The same frames give the same id; another room gives another.
                 self.id = hashlib.sha256(sight.thumbnail.tobytes()).hexdigest()[:12]
                 self._lock = belief.position
+                belief.measure_by_floor()
             self._height = max(float(self._lock[2] + self.survey.offsets[FLOOR]), 1e-3)
         if self.id is None or self._height is None:
             return None

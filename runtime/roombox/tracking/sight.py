@@ -21,7 +21,7 @@ from roombox.tracking.view import View, view_of
 GREY_SCALE = 4
 """Grey pixels in a map pixel."""
 _LEAST_CONTRAST = 1.0
-_LEAST_STRUCTURE = 0.2
+_LEAST_STRUCTURE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Sight:
     @property
     def featureless(self) -> bool:
         """Blank, or noise: nothing is left of it once it is averaged over large blocks."""
-        blocks = cv2.resize(self.thumbnail, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+        blocks = cv2.resize(self.thumbnail, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
         coarse, fine = (float(cv2.meanStdDev(image)[1][0, 0]) for image in (blocks, self.grey))
         return coarse < max(_LEAST_CONTRAST, _LEAST_STRUCTURE * fine)
 

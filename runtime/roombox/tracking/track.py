@@ -6,15 +6,18 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from roombox.layout.box import Boxes
+from roombox.layout.box import CEILING, FLOOR, Boxes
+from roombox.poses import inverse
 from roombox.solver.confidence import CONFIDENT, confidence
 from roombox.solver.evidence import Fit
-from roombox.solver.motion import DAMPING, FARTHEST
-from roombox.solver.starts import neighbours
+from roombox.solver.lines import Lines
+from roombox.solver.motion import DAMPING, FARTHEST, Load
+from roombox.solver.starts import nearness_out_of_sight, neighbours
 from roombox.tracking.belief import Belief
 from roombox.tracking.egomotion import STILL, Motion, measure_motion
 from roombox.tracking.flow import Flow
 from roombox.tracking.fusion import Fusion
+from roombox.tracking.pace import Pace
 from roombox.tracking.placement import Placement
 from roombox.tracking.scale import Scale
 from roombox.tracking.sight import Sight
@@ -29,12 +32,17 @@ _CHANGE_VOTES = 3.0
 """Energy that a face's coming or going must win, over the last few frames, to be believed."""
 _LOYALTY = 1.5
 """More of it for each confident look that a face has had."""
+_WELL_SEEN = 3.0
+"""A face with this many confident looks is moved out of view rather than forgotten."""
 _VOTE_MEMORY = 0.6
 _CONFIDENCE_SECONDS = 0.15
-_STEP_ERROR = 0.4
-"""Furniture is nearer than the box, so a step measured from the picture is this rough."""
-_DRIFT = 0.002
+_LINES_AFTER = 10.0
+"""Map pixels of motion. Finding lines costs as much as the network does."""
 _LEAST_ZOOM_VARIANCE = 0.01
+
+
+def _line_load(sight: Sight, box: Boxes) -> Load:
+    return Lines(sight.grey, sight.solver.evidence.size).load(box, sight.solver.lens.known)
 
 
 class Track:
@@ -45,12 +53,12 @@ class Track:
         self._fusion = Fusion(sight.solver.evidence)
         self.left = False
         """The camera has passed through a face, as at a doorway."""
-        self._level = level
-        self._spin = np.zeros(3)
+        self._pace = Pace(level)
         self._votes = np.zeros(6)
         self._host = sight.world_from_camera
         fit = sight.solver.evidence.fit(belief.box)
         self._unreviewed = np.zeros(2)
+        self._since_lines = 0.0
         self.confidence = confidence(sight.solver.evidence, fit)
         self.confident = self.confidence >= CONFIDENT
         self._record(sight, fit, 2.0)
@@ -61,6 +69,7 @@ class Track:
         box = solver.cold()
         shown = solver.evidence.fit(box).areas[0] > 0
         belief = Belief.from_solution(box, solver.load(box, _SPACING).stiffness[0] + DAMPING, shown)
+        belief.correct(_line_load(sight, box), 1, None)
         return Track(sight, belief, Placement(Scale(camera_height)), level=camera_height is not None)
 
     def follow(self, sight: Sight, seconds: float, timings: dict[str, float]) -> bool:
@@ -82,9 +91,13 @@ class Track:
         solved = time.perf_counter()
         timings["solve"] = 1e3 * (solved - carried)
         self._unreviewed += (motion.shift, seconds)
+        self._since_lines += motion.shift
         if (self._unreviewed >= _REVIEW_AFTER).any() or sight.depth is not None:
-            self._review(sight, *self._unreviewed, moving=motion is not STILL)
+            self._review(sight, self._unreviewed[0], self._unreviewed[1], moving=motion is not STILL)
             self._unreviewed[:] = 0
+            if self._since_lines > _LINES_AFTER:
+                self._since_lines = 0
+                self.belief.correct(_line_load(sight, self.belief.box), 1, None)
             timings["review"] = 1e3 * (time.perf_counter() - solved)
         return True
 
@@ -97,40 +110,28 @@ class Track:
         self.confidence += (confidence(evidence, fit) - self.confidence) * (1 - np.exp(-seconds / _CONFIDENCE_SECONDS))
         self.confident = self.confidence >= CONFIDENT * (0.8 if self.confident else 1)
         self._record(sight, fit, weight)
-        self._change_topology(boxes, fit.energy[0] - fit.energy, weight)
+        self._change_topology(boxes, fit.energy[0] - fit.energy, weight, fit.areas[0] > 0)
 
     def predicted(self, seconds: float) -> Boxes:
         """The box if the camera went on turning unseen."""
         box = self.belief.box
-        return Boxes(box.rotation @ cv2.Rodrigues(self._spin * seconds)[0], box.nearness, box.intrinsics)
+        return Boxes(box.rotation @ cv2.Rodrigues(self._pace.spin * seconds)[0], box.nearness, box.intrinsics)
 
     def carry(self, sight: Sight, seconds: float) -> Motion | None:
         """Move the box by the camera's motion. None if that cannot be measured, or leads out of the box."""
-        host, before = sight.world_from_camera, self._host
-        hosted = host is not None and before is not None
-        turn, step = self._spin * seconds, np.zeros(3)
-        if host is not None and before is not None:
-            turn = cv2.Rodrigues(before[:3, :3].T @ host[:3, :3])[0][:, 0]
-            step = (host[:3, 3] - before[:3, 3]) @ before[:3, :3]
-        box = self.belief.box
-        motion = measure_motion(self.flow, sight, box, turn, hosted)
-        if motion is None or (motion is STILL and not hosted):
-            self._spin = self._spin if motion is None else np.zeros(3)
-            self._host = before if motion is None else host
-            return motion
+        host, box = sight.world_from_camera, self.belief.box
+        reported = None if host is None or self._host is None else inverse(self._host) @ host
+        hosted = reported is not None
         metres = self.placement.metres_per_unit() if hosted else None
-        doubt = motion.error / box.intrinsics[0, 0]
-        if metres:
-            step = box.rotation[0] @ step / metres[0]
-            step_noise = np.full(3, 0.05 * np.linalg.norm(step))
-        else:
-            freedom = np.array([1, 1, 0 if self._level and not hosted else 1])
-            step = box.rotation[0] @ motion.step * freedom
-            step_noise = (_STEP_ERROR * np.linalg.norm(step) + doubt) * freedom
-        turn = turn if hosted else motion.turn
-        turn_noise = _DRIFT * float(np.linalg.norm(turn)) ** 0.5 + (0 if hosted else doubt)
-        self._spin, self._host = turn / seconds, host
-        self.left = not self.belief.move(turn, step, turn_noise, step_noise)
+        expected = self._pace.expect(box, seconds, reported, metres and metres[0])
+        motion = measure_motion(self.flow, sight, box, expected, hosted)
+        if motion is None:
+            return None
+        self._host = host
+        taken = expected if metres or (hosted and motion is STILL) else motion
+        step, covariance = self._pace.take(taken, box, seconds, hosted)
+        if taken is not STILL:
+            self.left = not self.belief.move(taken.turn, step, covariance)
         return None if self.left else motion
 
     def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
@@ -139,7 +140,7 @@ class Track:
             placement.survey.observe(sight.solver.evidence.size, belief, fit, max(weight, 0.1))
             placement.scale.observe(sight, belief.box, self.flow)
 
-    def _change_topology(self, boxes: Boxes, gains: np.ndarray, weight: float) -> None:
+    def _change_topology(self, boxes: Boxes, gains: np.ndarray, weight: float, shown: np.ndarray) -> None:
         """Let a face come or go once several frames agree. Rows after the first each change one face."""
         if len(boxes) == 1:
             return
@@ -149,8 +150,21 @@ class Track:
         margin = self._votes / (_CHANGE_VOTES + _LOYALTY * np.minimum(survey.support, 20))
         face = int(margin.argmax())
         if margin[face] > 1:
-            nearness = boxes.nearness[1 + table[:, face].argmax(), face]
-            self.belief.place(face, nearness)
             self._votes[:] = 0
+            self._change_face(face, boxes[[1 + table[:, face].argmax()]], shown)
+
+    def _change_face(self, face: int, changed: Boxes, shown: np.ndarray) -> None:
+        """Bring the box to look like `changed`, which has this face come or gone, giving up as little as possible."""
+        survey, belief, nearness = self.placement.survey, self.belief, changed.nearness[0, face]
+        if survey.support[face] < _WELL_SEEN and not (face == FLOOR and self.placement.id):
+            belief.place(face, nearness)
             if nearness <= FARTHEST:
                 survey.forget(face)
+            return
+        if nearness <= FARTHEST:
+            nearness = nearness_out_of_sight(self._fusion.evidence, changed, face)
+        if face == FLOOR or (face == CEILING and not shown[FLOOR]):
+            # These two are seen from all round the room, so it is the walls in view that were misjudged.
+            belief.bring_nearer(shown & (np.arange(6) != face), belief.box.nearness[0, face] / nearness)
+        else:
+            belief.place(face, nearness)
