@@ -8,6 +8,7 @@ import os
 from collections.abc import Generator
 from contextlib import closing
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -130,9 +131,10 @@ def estimate(
     """Solve one picture cold, with the options of `Tracker` and its `update`. The engine is loaded once and reused."""
     follower = _new_follower(camera, camera_height, room)
     frame = _frame(image, timestamp, world_from_camera, gravity, depth, right)
+    name = os.fspath(model) if isinstance(model, os.PathLike) else model
     # A model file that was written again is another model.
-    written = os.stat(model).st_mtime_ns if isinstance(model, str | os.PathLike) and os.path.isfile(model) else 0  # noqa: PTH113, PTH116
-    return follower.follow(look(frame, _shared_engine(model, backend, precision, threads, written), _left_of(camera)))
+    written = Path(name).stat().st_mtime_ns if isinstance(name, str) and Path(name).is_file() else 0
+    return follower.follow(look(frame, _shared_engine(name, backend, precision, threads, written), _left_of(camera)))
 
 
 @lru_cache(maxsize=4)

@@ -127,7 +127,7 @@ def ordered_layout(type: int, corners: np.ndarray, size: tuple[int, int]) -> Lay
     return layout
 
 
-_SWAPPABLE = [
+_SWAPPABLE: list[list[tuple[int, ...]]] = [
     [],
     [(1, 2), (4, 5)],
     [(1, 2), (4, 5)],

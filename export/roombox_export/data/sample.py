@@ -66,4 +66,4 @@ def maps_from_mask(mask: np.ndarray) -> np.ndarray:
     faces = np.zeros(len(Region) + 1, dtype=np.uint8)
     faces[[Region.FLOOR, Region.CEILING, Region.LEFT, Region.RIGHT]] = FLOOR, CEILING, 1, 3
     small = cv2.resize(mask, LABEL_SIZE, interpolation=cv2.INTER_NEAREST_EXACT)
-    return maps_from_faces(faces[small], np.full(2, np.nan))
+    return maps_from_faces(faces[small.astype(int)], np.full(2, np.nan))

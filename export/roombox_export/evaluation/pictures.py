@@ -97,7 +97,7 @@ def _tile(case: Case, score: Scored) -> np.ndarray:
     tile = cv2.resize(drawn, _TILE, interpolation=cv2.INTER_AREA)
     faces = cv2.resize(case.mask, _TILE, interpolation=cv2.INTER_NEAREST_EXACT)
     tile[cv2.morphologyEx(faces, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0] = 255
-    tile[:16] //= 4
+    tile[:16] = tile[:16] / 4
     text = f"{100 * score.pixel_error:.0f}%{' tracking' * score.tracking} {case.name[-24:]}"
     cv2.putText(tile, text, (3, 12), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (255, 255, 255), 1, cv2.LINE_AA)
     return tile

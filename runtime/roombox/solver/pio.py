@@ -8,6 +8,7 @@ import numpy as np
 from roombox.layout.box import Boxes, Segments, visible_segments
 from roombox.solver.evidence import Evidence
 from roombox.solver.forces import Springs, gather_along_edges
+from roombox.solver.lines import Lines
 from roombox.solver.motion import Load, moved, spring_load
 from roombox.solver.priors import Lens, prior_load
 from roombox.solver.starts import neighbours, topology_starts
@@ -17,6 +18,8 @@ Forces = Callable[[Evidence, Boxes, Segments, float], Springs]
 _COARSE = (3.0, 3.0, 2.0, 1.2)
 _MEDIUM = (1.4, 1.0, 0.7)
 _FINE = (0.7, 0.5)
+_LINES = 0.3
+"""Their weight in a lone picture: more makes the camera truer, and the edges fit a crooked room worse."""
 _FINALISTS = 4
 _ENTERING_SHARES = (0.015, 0.05, 0.15)
 
@@ -37,6 +40,13 @@ class Solver:
         box = self.best(self.relax(self.best(boxes, _FINALISTS), _MEDIUM))
         boxes = self.relax(self.best(neighbours(self.evidence, box, _ENTERING_SHARES), _FINALISTS), _MEDIUM)
         return self.relax(self.best(boxes), _FINE)
+
+    def square_up(self, box: Boxes, lines: Lines) -> Boxes:
+        """Relax one box again, with the picture's own lines pulling on its camera too."""
+        for spacing in _MEDIUM:
+            force, stiffness = lines.load(box, self.lens.known)
+            box = moved(box, self.load(box, spacing).plus(Load(_LINES * force, _LINES * stiffness)).balance())
+        return box
 
     def starts(self) -> Boxes:
         return topology_starts(self.evidence, self.lens, self.up)

@@ -82,7 +82,7 @@ class Flow:
         return points, (status[:, 0] > 0) & (mismatch[:, 0] < _MOST_MISMATCH) & self.inside(points)
 
     def inside(self, points: np.ndarray) -> np.ndarray:
-        return ((points > 0.5) & (points < np.subtract(self.reference.thumbnail.shape[::-1], 1.5))).all(axis=1)
+        return np.minimum(points - 0.5, np.subtract(self.reference.thumbnail.shape[::-1], 1.5) - points).min(axis=1) > 0
 
     def overall_shift(self, sight: Sight) -> np.ndarray:
         """A rough guess that needs no prediction, for jerks and gaps."""

@@ -35,7 +35,7 @@ class Pace:
         turn_spread = _SPIN_CHANGE * seconds
         step_spread = (self._doubt + _LEAST_SPEED_CHANGE) * seconds + _SPEED_CHANGE * np.linalg.norm(step)
         if host is not None:
-            turn, turn_spread = cv2.Rodrigues(host[:3, :3])[0][:, 0], _HOST_TURN
+            turn, turn_spread = cv2.Rodrigues(host[:3, :3])[0][:, 0].astype(float), _HOST_TURN
             if metres_per_unit:
                 step = host[:3, 3] / metres_per_unit
                 step_spread = 1e-4 + _HOST_STEP * np.linalg.norm(step)

@@ -54,7 +54,7 @@ class Survey:
         box, position = belief.box, belief.position
         clarity = np.bincount(pairs.ravel(), strength.repeat(2), 6)
         self.support += weight * np.minimum(clarity / _FULL_EDGE, 1)
-        for face in np.flatnonzero(clarity > 0):
+        for face in np.flatnonzero(clarity > 0).tolist():
             self._measure(face, belief.offsets[face], weight * clarity[face] ** 2)
         right, bottom = size[0] - 0.5, size[1] - 0.5
         corners = [(-0.5, -0.5), (right, -0.5), (-0.5, bottom), (right, bottom)]

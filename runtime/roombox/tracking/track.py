@@ -11,7 +11,7 @@ from roombox.poses import inverse
 from roombox.solver.confidence import CONFIDENT, confidence
 from roombox.solver.evidence import Fit
 from roombox.solver.lines import Lines
-from roombox.solver.motion import DAMPING, FARTHEST, Load
+from roombox.solver.motion import DAMPING, FARTHEST
 from roombox.solver.starts import nearness_out_of_sight, neighbours
 from roombox.tracking.belief import Belief
 from roombox.tracking.egomotion import STILL, Motion, measure_motion
@@ -41,10 +41,6 @@ _LINES_AFTER = 10.0
 _LEAST_ZOOM_VARIANCE = 0.01
 
 
-def _line_load(sight: Sight, box: Boxes) -> Load:
-    return Lines(sight.grey, sight.solver.evidence.size).load(box, sight.solver.lens.known)
-
-
 class Track:
     def __init__(self, sight: Sight, belief: Belief, placement: Placement, level: bool) -> None:
         """`level`: the camera stays at one height."""
@@ -58,7 +54,7 @@ class Track:
         self._host = sight.world_from_camera
         fit = sight.solver.evidence.fit(belief.box)
         self._unreviewed = np.zeros(2)
-        self._since_lines = 0.0
+        self._since_lines = _LINES_AFTER
         self.confidence = confidence(sight.solver.evidence, fit)
         self.confident = self.confidence >= CONFIDENT
         self._record(sight, fit, 2.0)
@@ -66,10 +62,9 @@ class Track:
     @staticmethod
     def cold(sight: Sight, camera_height: float | None) -> "Track":
         solver = sight.solver
-        box = solver.cold()
+        box = solver.square_up(solver.cold(), Lines(sight.grey, solver.evidence.size))
         shown = solver.evidence.fit(box).areas[0] > 0
         belief = Belief.from_solution(box, solver.load(box, _SPACING).stiffness[0] + DAMPING, shown)
-        belief.correct(_line_load(sight, box), 1, None)
         return Track(sight, belief, Placement(Scale(camera_height)), level=camera_height is not None)
 
     def follow(self, sight: Sight, seconds: float, timings: dict[str, float]) -> bool:
@@ -97,7 +92,8 @@ class Track:
             self._unreviewed[:] = 0
             if self._since_lines > _LINES_AFTER:
                 self._since_lines = 0
-                self.belief.correct(_line_load(sight, self.belief.box), 1, None)
+                lines = Lines(sight.grey, sight.solver.evidence.size)
+                self.belief.correct(lines.load(self.belief.box, sight.solver.lens.known), 1, None)
             timings["review"] = 1e3 * (time.perf_counter() - solved)
         return True
 
@@ -151,7 +147,7 @@ class Track:
         face = int(margin.argmax())
         if margin[face] > 1:
             self._votes[:] = 0
-            self._change_face(face, boxes[[1 + table[:, face].argmax()]], shown)
+            self._change_face(face, boxes[[1 + int(table[:, face].argmax())]], shown)
 
     def _change_face(self, face: int, changed: Boxes, shown: np.ndarray) -> None:
         """Bring the box to look like `changed`, which has this face come or gone, giving up as little as possible."""

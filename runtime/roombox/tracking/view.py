@@ -28,7 +28,7 @@ class View:
         return shrink(image, size)
 
     def lens(self, map_size: tuple[int, int]) -> Lens:
-        return Lens.of(self.size, map_size, self.camera and self.camera.intrinsics)
+        return Lens.of(self.size, map_size, self.camera.intrinsics if self.camera else None)
 
     def source_camera(self, box: Boxes, map_size: tuple[int, int]) -> Camera:
         """The camera as given, or as the box has it."""
