@@ -49,6 +49,9 @@ def reading(path: str | os.PathLike[str], remedy: str) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
     except KeyError as error:
         raise InputError(f"{path} has no {error}: {remedy}") from error
+    except yaml.MarkedYAMLError as error:
+        place = f" near line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path} is damaged{place} or not a calibration file ({error.problem}): {remedy}") from error
     except (yaml.YAMLError, ElementTree.ParseError, AttributeError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged or not a calibration file: {remedy}") from error
 
@@ -106,7 +109,7 @@ def read_document(path: Path) -> dict[str, Any]:
         document = _from_xml(ElementTree.fromstring(text.lstrip()))
     else:
         # OpenCV's first line is not YAML, and `ros2 topic echo` ends each message with a separator.
-        text = re.sub(r"(?m)^%YAML.*$", "", text).replace("\t", " ")
+        text = re.sub(r"%YAML[^\r\n]*", "", text).expandtabs(2).replace("\N{NO-BREAK SPACE}", " ")
         document = next(filter(None, yaml.load_all(text, yaml.BaseLoader)), None)
     return {key.lower(): value for key, value in document.items()}
 

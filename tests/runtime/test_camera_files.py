@@ -35,8 +35,11 @@ def load(tmp_path, text, **options):
         "# caméra\n".encode("latin-1") + ROS.replace("\n", " # a note\n").encode(),
         ROS.replace("0.001", "1e-3").replace("500", "5E2"),
         "---\n" + ROS + "---\n",
+        ("%YAML:1.0\n---\n" + ROS).replace("\n", "\r"),
+        ROS.replace(" ", "\N{NO-BREAK SPACE}"),
+        ROS.replace("  cols", "\tcols"),
     ],
-    ids=["clean", "crlf", "bom", "utf-16", "comments", "exponents", "separators"],
+    ids=["clean", "crlf", "bom", "utf-16", "comments", "exponents", "separators", "cr", "no-break spaces", "tab"],
 )
 def test_untidy_files_read_like_clean_ones(tmp_path, text):
     assert load(tmp_path, text) == CAMERA
@@ -96,6 +99,7 @@ def test_what_we_write_reads_back(tmp_path, camera):
         ("", "not a calibration"),
         (b"\x89PNG\x00\x01", "not a calibration"),
         ("- 1\n- 2", "not a calibration"),
+        (ROS.replace("  cols", "   cols"), "near line 5"),
         ("name: robot", "has no 'camera_matrix'"),
         ("[" * 1000, "not a calibration"),
         (ROS.replace("[500,", "[0,"), "uncalibrated"),
