@@ -31,11 +31,11 @@ def load_room(path: str | os.PathLike[str]) -> Room:
         stored = json.loads(Path(path).read_bytes())
         if stored["format"] != FORMAT:
             raise ValueError(f"its format is {stored['format']!r}")
-        if stored["version"] <= FORMAT_VERSION:
+        if int(stored["version"]) <= FORMAT_VERSION:
             return _room(stored)
     except OSError as error:
         raise InputError(f"cannot read the room {path}: {error.strerror}. Check the path") from error
-    except (KeyError, TypeError, ValueError, InputError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError, InputError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is not a saved room ({cause}): give a file that Room.save wrote") from error
     raise InputError(f"{path} is a version {stored['version']} room: upgrade roombox to open it")
