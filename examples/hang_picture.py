@@ -94,7 +94,7 @@ def hang(args: argparse.Namespace) -> None:
     with (
         closing(open_source(args.video)) as source,
         roombox.Tracker(camera=camera, camera_height=args.camera_height, **engine_options(args)) as tracker,
-        closing(VideoWriter(args.output, source.fps or 30)) as video,
+        VideoWriter(args.output, source.fps or 30) as video,
     ):
         for frame, result in tracker.stream_frames(source):
             image, room = frame.image.copy(), result.room
