@@ -4,11 +4,12 @@ import copy
 import logging
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from statistics import median
 
 import numpy as np
 
 from roombox.errors import InputError
-from roombox.layout.box import Boxes
+from roombox.layout.box import FLOOR, Boxes
 from roombox.stereo.matcher import match
 from roombox.stereo.parameters import as_parameters
 from roombox.stereo.rectify import rectifier_of
@@ -23,7 +24,7 @@ _log = logging.getLogger(__name__)
 _DELAY = 8
 """Frames from a keyframe to its use. A fixed count, and not whenever it is ready, makes results repeatable."""
 _INTERVAL = 20
-_EAGER_TRIES = 5
+_EAGER_TRIES = 4
 """Until a new room has a scale, this many keyframes follow each other without a pause."""
 _SLOW_SECONDS = 0.4
 
@@ -50,7 +51,8 @@ class Keyframes:
         self._age = _INTERVAL if self._age is None else self._age + 1
         if alone or self._age >= _DELAY:
             self._collect()
-        if track is None or sight.views is None or self._pending:
+        # The floor is the box's ruler: until it is seen, the unit may yet change.
+        if track is None or sight.views is None or self._pending or not track.placement.survey.established[FLOOR]:
             return
         if track.placement.scale is not self._scale:
             self._scale, self._tries = track.placement.scale, 0
@@ -59,14 +61,15 @@ class Keyframes:
             worker = ThreadPoolExecutor(1, "roombox-stereo")
             # Copies, as the caller may fill its buffers again.
             views, box = copy.deepcopy((sight.views, track.belief.box))
-            self._pending = worker.submit(self._measure, views, box, not self._scale.by_stereo)
+            expected = median(self._scale.by_stereo) if self._scale.by_stereo else None
+            self._pending = worker.submit(self._measure, views, box, expected)
             worker.shutdown(wait=False)
             if alone:
                 self._collect()
 
-    def _measure(self, views: tuple[np.ndarray, np.ndarray], box: Boxes, first: bool) -> float | None:
+    def _measure(self, views: tuple[np.ndarray, np.ndarray], box: Boxes, expected: float | None) -> float | None:
         rectifier = rectifier_of(self._rig, (views[0].shape[1], views[0].shape[0]))
-        return metres_per_unit(find_surfaces(rectifier, *views, self._parameters), box, first)
+        return metres_per_unit(find_surfaces(rectifier, *views, self._parameters), box, expected)
 
     def _collect(self) -> None:
         pending, self._pending = self._pending, None

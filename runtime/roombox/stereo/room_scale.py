@@ -1,62 +1,95 @@
 """How many metres the tracked box's unit is, by the stereo planes that lie on its faces."""
 
+from itertools import combinations
+
 import numpy as np
 
-from roombox.layout.box import OUTWARD, Boxes
+from roombox.layout.box import FLOOR, OUTWARD, Boxes
 from roombox.stereo.surfaces import Surfaces
 from roombox.tracking.scale import ON_A_FACE, farthest_cluster
 
 _PARALLEL = np.cos(np.radians(20))
+_ASKEW = np.radians(6)
 _LEAST_POINTS = 100
-_LEAST_ON_A_FACE, _LEAST_ON_A_LONE_FACE = 0.0025, 0.05
-"""Of the picture."""
 _MOST_BEHIND = 0.25
 """Of all that was matched. Doors and windows show a little beyond the room; more means that this is furniture."""
+_MOST_BELOW = 0.03
 _FARTHER_PART = 0.7
-_NEAR_A_FACE = 0.4
-_BAND = 0.015
-_CLEAR_WIN, _NO_LOSS = 1.25, 0.9
-_RIGHT_GAINS, _WRONG_GAINS = (0.92, 1.0, 1.08), (0.3, 0.5, 0.65, 0.78, 1.28, 1.5, 2.0, 3.0)
+"""Pictures, curtains and skirting stand proud of a wall, and nothing lies inside it."""
+_NO_SURPRISE = 0.15
+"""In log scale."""
+_TOLERANCES = (0.04, 0.03, 0.02, 0.015, 0.015, 0.015)
+
+Fit = tuple[np.ndarray, int]
+"""A plane as `Surfaces` has them, and how many points lie on it."""
 
 
-def metres_per_unit(surfaces: Surfaces, box: Boxes, first: bool = True) -> float | None:
+def metres_per_unit(surfaces: Surfaces, box: Boxes, expected: float | None = None) -> float | None:
     """None unless enough planes are parallel to the face behind them, and agree on one scale with little beyond it.
 
-    A room's `first` reading is published unchallenged by others, so it needs more proof.
+    Unless it is near the `expected` one, they must also have the shape of a room. A right view that was taken late
+    adds the same to every disparity: planes stay flat, but the floor tilts and corners open or close. One face alone
+    is not enough, as it might be the back of a sofa before a bare wall.
     """
     outward = OUTWARD @ box.rotation[0]
     reaches = surfaces.points @ (box.nearness[0, :, None] * outward).T
     faces, ratios = reaches.argmax(axis=1), reaches.max(axis=1)
     parallel = (surfaces.planes * outward[faces]).sum(axis=1) > _PARALLEL * np.linalg.norm(surfaces.planes, axis=1)
-    for scale in farthest_cluster(ratios[parallel], _LEAST_POINTS):
-        beyond = np.log(ratios / scale)
-        lying = parallel & (np.abs(beyond) < ON_A_FACE)
-        shares = np.bincount(faces[lying]) * surfaces.share
-        # The back of a sofa before a bare wall passes every other test.
-        roomlike = (shares >= _LEAST_ON_A_FACE).sum() > 1 or shares.sum() >= _LEAST_ON_A_LONE_FACE
-        if not roomlike or (beyond > 3 * ON_A_FACE).mean() > _MOST_BEHIND:
-            continue
-        near, measured = np.abs(beyond) < _NEAR_A_FACE, 1 / surfaces.points[:, 2]
-        agreement = _slope_agreement(measured[near], (measured * ratios / scale)[near], faces[near])
-        if agreement > (_CLEAR_WIN if first else _NO_LOSS):
-            # Pictures, curtains and skirting stand proud of a wall, and nothing lies inside it.
-            return float(np.quantile(ratios[lying], _FARTHER_PART))
-    return None
+    cluster = farthest_cluster(ratios[parallel], _LEAST_POINTS)
+    if not cluster:
+        return None
+    beyond = np.log(ratios / cluster[0])
+    if (beyond > 3 * ON_A_FACE).mean() > _MOST_BEHIND:
+        return None
+    scale = float(np.quantile(ratios[parallel & (np.abs(beyond) < ON_A_FACE)], _FARTHER_PART))
+    if expected and _near(scale, expected):
+        return scale
+    fits = _fit_faces(surfaces.points, faces, ratios, parallel)
+    floor = _level_floor(surfaces.points, fits, outward[FLOOR])
+    if floor is None:
+        return scale if _square(fits) else None
+    # A box with a misplaced floor edge has no one scale.
+    return scale if len(fits) > 1 and _near(scale, box.nearness[0, FLOOR] / np.linalg.norm(floor)) else None
 
 
-def _slope_agreement(measured: np.ndarray, expected: np.ndarray, faces: np.ndarray) -> float:
-    """How much better the expected slopes of inverse depth fit the faces than any steeper or flatter ones.
+def _near(scale: float, other: float) -> bool:
+    return bool(abs(np.log(scale / other)) < _NO_SURPRISE)
 
-    A right view that was taken late, or a bent rig, adds the same to every disparity and leaves its slopes alone.
-    A wall that faces the camera squarely has no slope, so it scores 1 either way.
-    """
-    band = _BAND * np.median(measured)
 
-    def support(gain: float) -> int:
-        total = 0
-        for face in np.unique(faces):
-            rest = np.sort((measured - gain * expected)[faces == face])
-            total += int((np.searchsorted(rest, rest + band) - np.arange(len(rest))).max())
-        return total
+def _cosine(one: np.ndarray, other: np.ndarray) -> float:
+    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other)))
 
-    return max(map(support, _RIGHT_GAINS)) / max(map(support, _WRONG_GAINS))
+
+def _level_floor(points: np.ndarray, fits: dict[int, Fit], down: np.ndarray) -> np.ndarray | None:
+    """The floor's plane, unless it is tilted, or things show below it as they do beside a table."""
+    if FLOOR not in fits:
+        return None
+    plane = fits[FLOOR][0]
+    below = (points @ plane > 1 + 3 * ON_A_FACE).mean()
+    return plane if _cosine(plane, down) > np.cos(_ASKEW) and below < _MOST_BELOW else None
+
+
+def _fit_faces(points: np.ndarray, faces: np.ndarray, ratios: np.ndarray, parallel: np.ndarray) -> dict[int, Fit]:
+    """Each face's own plane, for those that show enough of it."""
+    fits = {}
+    for face in np.unique(faces[parallel]).tolist():
+        own = faces == face
+        for scale in farthest_cluster(ratios[own & parallel], _LEAST_POINTS):
+            fits[face] = _grow_plane(points[own], (parallel & (np.abs(np.log(ratios / scale)) < ON_A_FACE))[own])
+    return {face: fit for face, fit in fits.items() if fit[1] >= _LEAST_POINTS}
+
+
+def _grow_plane(points: np.ndarray, members: np.ndarray) -> Fit:
+    for tolerance in _TOLERANCES:
+        plane = np.linalg.lstsq(points[members], np.ones(members.sum()), rcond=None)[0]
+        members = np.abs(points @ plane - 1) < tolerance
+    return plane, int(members.sum())
+
+
+def _square(fits: dict[int, Fit]) -> bool:
+    """Whether the two neighbouring faces that show best meet at a right angle."""
+    corners = [(fits[a], fits[b]) for a, b in combinations(fits, 2) if not OUTWARD[a] @ OUTWARD[b]]
+    if not corners:
+        return False
+    (one, _), (other, _) = max(corners, key=lambda corner: min(count for _, count in corner))
+    return bool(abs(_cosine(one, other)) < np.sin(_ASKEW))

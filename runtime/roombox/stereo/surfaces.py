@@ -24,8 +24,6 @@ class Surfaces:
     """N x 3."""
     planes: np.ndarray
     """N x 3: the plane through each, as its normal away from the camera over its distance. plane . point = 1."""
-    share: float
-    """Of the picture, that each sample stands for."""
 
 
 def find_surfaces(rectifier: Rectifier, left: np.ndarray, right: np.ndarray, parameters: Parameters) -> Surfaces:
@@ -41,6 +39,4 @@ def find_surfaces(rectifier: Rectifier, left: np.ndarray, right: np.ndarray, par
     rays = np.column_stack([(x - camera.cx) / camera.fx, (y - camera.cy) / camera.fy, np.ones(len(x))])
     planes = found.planes[found.segments[y, x]][:, [1, 2, 0]] @ camera.matrix / reach
     turn = rectifier.left_from_rectified.T
-    return Surfaces(
-        rays * (reach / found.disparity[y, x, None].astype(float)) @ turn, planes @ turn, _SPACING**2 / usable.size
-    )
+    return Surfaces(rays * (reach / found.disparity[y, x, None].astype(float)) @ turn, planes @ turn)

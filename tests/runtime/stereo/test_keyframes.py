@@ -44,7 +44,7 @@ def test_the_scale_is_that_of_the_faces(corner, surfaces):
 
 def test_furniture_parallel_to_the_faces_does_not_set_it(corner, surfaces):
     points, planes = surfaces.points, surfaces.planes
-    crowded = Surfaces(np.vstack([points, 0.7 * points]), np.vstack([planes, planes / 0.7]), surfaces.share / 2)
+    crowded = Surfaces(np.vstack([points, 0.7 * points]), np.vstack([planes, planes / 0.7]))
     assert metres_per_unit(crowded, corner.box) == pytest.approx(1, rel=0.02)
 
 
