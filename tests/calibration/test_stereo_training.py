@@ -10,7 +10,7 @@ from roombox.stereo.pair import prepare
 from roombox.stereo.smoothness import smoothness_energy
 from roombox.stereo.texture import texture_energy
 from roombox_calibration.stereo.match import match_gradients, update_match
-from roombox_calibration.stereo.smoothness import smoothness_gradients
+from roombox_calibration.stereo.prior import smoothness_gradients
 from roombox_calibration.stereo.texture import texture_gradients
 
 
@@ -54,7 +54,9 @@ def test_smoothness_gradients_agree_with_finite_differences(pair, planes):
 
 
 def test_texture_gradients_agree_with_finite_differences(pair, planes):
-    parameters, planes = replace(Parameters.shipped(), texture_cap=[0.002]), planes.astype(float)
+    predictors = np.random.default_rng(0).normal(0, 0.5, Parameters.shipped().slant_predictors.shape)
+    parameters = replace(Parameters.untrained(), texture_cap=[0.0005], slant_predictors=predictors)
+    planes = planes.astype(float)
     names = "texture_weights", "texture_cap", "slant_predictors"
     slopes = finite_differences(lambda p: texture_energy(pair.patches, planes[:, None], p), parameters, names, 1e-6)
     assert np.abs(slopes).min() > 0
@@ -69,10 +71,12 @@ def test_match_gradients_agree_with_finite_differences():
     np.testing.assert_allclose(gradients, 24 * slopes, rtol=1e-5)
 
 
-def test_contrastive_divergence_recovers_the_weights_that_made_the_data():
-    rng, spreads, parameters = np.random.default_rng(0), np.linspace(0.1, 0.3, 16), Parameters.untrained()
+@pytest.mark.parametrize("start", [0.01, 1, 100])
+def test_contrastive_divergence_recovers_the_weights_that_made_the_data(start):
+    rng, spreads = np.random.default_rng(0), np.linspace(0.1, 0.3, 16)
+    parameters = replace(Parameters.untrained(), match_weights=[start] * 16)
     right = rng.normal(0, spreads, (3000, 16)).astype(np.float32)
-    for _ in range(40):
+    for _ in range(24):
         parameters = update_match(0 * right, right, parameters, rng)
     np.testing.assert_allclose(24 * parameters.match_weights, 0.5 / spreads**2, rtol=0.15)
 

@@ -12,7 +12,8 @@ _SPREADS = (0.05, 5.0)
 
 
 def gaussian_changes(segments: Segments, rng: np.random.Generator) -> np.ndarray:
-    return jitter(segments, np.exp(rng.uniform(*np.log(_SPREADS), (len(segments), 1))), rng)[:, 0]
+    low, high = np.log(_SPREADS)
+    return jitter(segments, np.exp(rng.uniform(low, high, (len(segments), 1))), rng)[:, 0]
 
 
 def accepted(rise: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -45,7 +45,7 @@ def _load(files: PairFiles, supervised: bool, rig: StereoRig | None, max_dispari
         # It raises for views that do not match, which is better known now than in the middle of training.
         infer(pair, Parameters.untrained(texture=False))
         return Example(pair)
-    truth = files.truth and read_disparity(files.truth)
+    truth = read_disparity(files.truth) if files.truth else None
     if truth is None or truth.shape != pair.grey.shape or not ((truth >= 0) & (truth < truth.shape[1])).any():
         raise InputError("supervised training needs a disp0GT.pfm of the same size beside it")
     return Example(pair, np.where(truth < truth.shape[1], truth, np.float32(np.inf)))

@@ -7,12 +7,14 @@ import numpy as np
 from roombox.stereo.features import FULL_SCALE
 from roombox.stereo.parameters import Parameters
 from roombox.stereo.planes import disparity_at
-from roombox_calibration.stereo.divergence import accepted, newton_step, rescaled
+from roombox_calibration.stereo.divergence import accepted
 from roombox_calibration.stereo.explanation import Explained
 
 _PIXELS = 4000
 _STEPS = 3
 _SPREAD = 0.4
+_LARGEST_FACTOR = 2.0
+_FLOOR = 1e-6
 _SHARED_NOISE = 1.5
 """Neighbouring pixels share some of their noise, so each is worth this much less than an independent one."""
 
@@ -28,10 +30,14 @@ def matched_features(example: Explained, rng: np.random.Generator) -> np.ndarray
 
 
 def update_match(left: np.ndarray, right: np.ndarray, parameters: Parameters, rng: np.random.Generator) -> Parameters:
+    """Each weight is scaled by its gradient after the chain over that at the data.
+
+    That stops where their difference does, but a Newton step would crawl while the weights are far too large.
+    """
     weights = parameters.match_weights
-    changes = match_gradients(left, sample_right(left, right, weights, rng), weights)
-    changes -= match_gradients(left, right, weights)
-    return replace(parameters, match_weights=rescaled(weights, newton_step(changes)))
+    both = right, sample_right(left, right, weights, rng)
+    before, after = (match_gradients(left, features, weights).mean(axis=0) + _FLOOR for features in both)
+    return replace(parameters, match_weights=weights * (after / before).clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR))
 
 
 def sample_right(left: np.ndarray, right: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

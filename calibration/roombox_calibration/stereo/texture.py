@@ -1,7 +1,7 @@
-"""Fitting the texture term of P(planes | left view), with the HOG predictors.
+"""Fitting the texture term and its HOG predictors, as if it were the whole of P(planes | left view).
 
 It has a chain of its own. In one shared with smoothness, a segment's neighbours give its slant away, and the predictors
-learn nothing that holds for one view alone.
+learn nothing that holds for one view alone. How much the term then counts is left to `prior`.
 """
 
 from collections.abc import Sequence
