@@ -30,7 +30,7 @@ def merge_pixels(weights: np.ndarray, order: np.ndarray, scale: float, smallest:
     for tidying in range(2):
         total, count = count, 0
         for index in range(total):
-            link = np.int64(refused[index]) if tidying else order[index]
+            link = int(refused[index]) if tidying else order[index]
             pixel = link >> 1
             other = pixel + (width if link & 1 else 1)
             if other >= height * width or (not link & 1 and np.uint32(other) % np.uint32(width) == 0):

@@ -40,6 +40,7 @@ class Keyframes:
         self._pending: Future[float | None] | None = None
         self._scale: Scale | None = None
         """Of the room that the last keyframe was taken for."""
+        self._track: Track | None = None
         self._tries = 0
         self._age: int | None = None
         """Frames since then; None before the first frame."""
@@ -47,7 +48,9 @@ class Keyframes:
     def follow(self, sight: Sight, track: Track | None, seconds: float) -> None:
         """Take the next frame, `seconds` after the last. `track` is given if its box is to be trusted in this frame."""
         # No frame rate is at stake for a first or lone picture, and its room may not live to see a later one.
-        alone = self._age is None or seconds >= _SLOW_SECONDS
+        unrelated = sight.timestamp is None and track is not None and track is not self._track
+        alone = self._age is None or seconds >= _SLOW_SECONDS or unrelated
+        self._track = track or self._track
         self._age = _INTERVAL if self._age is None else self._age + 1
         if alone or self._age >= _DELAY:
             self._collect()

@@ -65,7 +65,7 @@ def _choose(
                 for u in range(first + ((first + v + x + y) & 1), min(x + _REACH + 1, width), 2):
                     row, column, unlike = np.uint64(v), np.uint64(u), 0
                     for channel in range(3):
-                        unlike += abs(np.int32(image[row, column, channel]) - np.int32(image[y, x, channel]))
+                        unlike += int(abs(np.int32(image[row, column, channel]) - np.int32(image[y, x, channel])))
                     for rival in range(found):
                         plane = np.uint64(rivals[rival])
                         d = heights[rival] + planes[plane, 1] * (u - x) + planes[plane, 2] * (v - y)

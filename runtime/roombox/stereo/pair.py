@@ -1,7 +1,6 @@
 """All that is worked out from a rectified pair before any weight is applied."""
 
 import math
-import numbers
 import os
 from dataclasses import dataclass
 
@@ -41,7 +40,7 @@ def prepare(left_view: Picture, right_view: Picture, max_disparity: int | None) 
     check_same_size(left, right)
     height, width = left.shape[:2]
     max_disparity = width // 4 if max_disparity is None else max_disparity
-    if not isinstance(max_disparity, numbers.Real) or not 1 <= max_disparity < math.inf:
+    if not isinstance(max_disparity, int | float | np.integer | np.floating) or not 1 <= max_disparity < math.inf:
         raise InputError(f"max_disparity is {max_disparity!r}: give a number of pixels, 1 or more")
     max_disparity = min(math.ceil(max_disparity), width - 1)
     if max_disparity > MOST_DISPARITIES or height * width * max(max_disparity, 16) > _MOST_CANDIDATES:

@@ -55,7 +55,7 @@ def winners(totals: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
                 packed = np.int32((np.int32(own[d]) << 12) | numbers[d])
                 best = min(best, packed)
                 landing[d] = min(landing[d], packed)
-            d = best & 4095
+            d = int(best & 4095)
             left[y, x] = d
             if 0 < d < count - 1:
                 below, above = totals[y, x, d - 1] - totals[y, x, d], totals[y, x, d + 1] - totals[y, x, d]

@@ -81,7 +81,7 @@ def plane_costs(volume: np.ndarray, labels: np.ndarray, visible: np.ndarray, pla
                 cost = np.float32(CAP)
                 if -half <= d <= last:
                     # A parabola, as straight lines between entries would pull every plane to a whole disparity.
-                    at = np.uint64(min(max(np.int32(d + half), 1), count - 2))
+                    at = np.uint64(min(max(int(d + half), 1), count - 2))
                     below, above = (
                         np.float32(volume[y, x, at - np.uint64(1)]),
                         np.float32(volume[y, x, at + np.uint64(1)]),

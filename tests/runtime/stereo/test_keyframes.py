@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import roombox
-from roombox.layout.box import Boxes
+from roombox.layout.box import FLOOR, Boxes
 from roombox.sources.frame import Frame
 from roombox.stereo import Parameters, keyframes
 from roombox.stereo.rectify import rectifier_of
@@ -18,14 +18,18 @@ from roombox.tracking.sight import look
 
 
 @pytest.fixture
-def follow(corner, monkeypatch):
+def true_maps(corner, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benchmarks")
     from stereo_walks import TrueMaps
 
+    return TrueMaps(corner.box, corner.rig.left.size)
+
+
+@pytest.fixture
+def follow(corner, true_maps):
     def follow(rights):
         follower, camera = Follower(None, stereo=keyframes.Keyframes(corner.rig)), corner.rig.left
-        engine = TrueMaps(corner.box, camera.size)
-        return [follower.follow(look(Frame(corner.left, right=right), engine, camera)).room for right in rights]
+        return [follower.follow(look(Frame(corner.left, right=right), true_maps, camera)).room for right in rights]
 
     return follow
 
@@ -48,10 +52,33 @@ def test_furniture_parallel_to_the_faces_does_not_set_it(corner, surfaces):
     assert metres_per_unit(crowded, corner.box) == pytest.approx(1, rel=0.02)
 
 
+def test_a_late_view_does_not_pass_for_a_change_of_scale(corner):
+    rectifier = rectifier_of(corner.rig, corner.rig.left.size)
+    late = find_surfaces(rectifier, corner.left, corner.late, Parameters.shipped())
+    assert metres_per_unit(late, corner.box, expected=1) is None
+
+
+def test_a_sound_view_may_overturn_the_expected_scale(corner, surfaces):
+    assert metres_per_unit(surfaces, corner.box, expected=2) == pytest.approx(1, rel=0.02)
+
+
+def test_a_box_whose_floor_and_walls_disagree_has_no_scale(corner, surfaces):
+    nearness = corner.box.nearness.copy()
+    nearness[0, FLOOR] *= 0.7
+    assert metres_per_unit(surfaces, Boxes(corner.box.rotation, nearness, corner.box.intrinsics)) is None
+
+
 def test_a_first_frame_is_in_metres_at_once(corner, follow):
     (room,) = follow([corner.right])
     assert room.scale_source == "stereo"
     assert room.room_from_camera[2, 3] == pytest.approx(1.4, rel=0.04)
+
+
+def test_each_of_several_unrelated_photos_is_in_metres_at_once(corner, true_maps):
+    stereo, camera = keyframes.Keyframes(corner.rig), corner.rig.left
+    for _ in range(2):
+        sight = look(Frame(corner.left, right=corner.right), true_maps, camera)
+        assert Follower(None, stereo=stereo).follow(sight).room.scale_source == "stereo"
 
 
 def test_later_keyframes_are_few_and_matched_off_the_loop(corner, follow, monkeypatch):
