@@ -30,10 +30,15 @@ def typical(work: Callable[[], object]) -> float:
 def frame_times(walk: Walk, stereo: bool) -> list[float]:
     """There and back twice, as fast as the tracker takes the frames."""
     with roombox.Tracker(camera=walk.rig if stereo else walk.rig.left) as tracker:
-        return [
-            seconds(partial(tracker.update, left, right=right if stereo else None, timestamp=index / FPS))
-            for index, (left, right) in enumerate(2 * (walk.pairs + walk.pairs[::-1]))
-        ]
+        times, metric = [], False
+        for index, (left, right) in enumerate(2 * (walk.pairs + walk.pairs[::-1])):
+            started = time.perf_counter()
+            room = tracker.update(left, right=right if stereo else None, timestamp=index / FPS).room
+            times.append(time.perf_counter() - started)
+            metric |= bool(room and room.scale_source)
+    if stereo and not metric:
+        raise SystemExit("no keyframe gave a scale, so these times would say nothing")
+    return times
 
 
 if __name__ == "__main__":
@@ -48,4 +53,4 @@ if __name__ == "__main__":
     times = 1e3 * np.array([[frame_times(walk, stereo) for stereo in (False, True)] for _ in range(2)])
     (plain, keyed), (plain_mean, keyed_mean) = np.median(times, axis=(0, 2)), times.mean(axis=(0, 2))
     print(f"frame loop: median {plain:.1f} ms, and {keyed:.1f} ms with stereo ({keyed / plain - 1:+.0%})")
-    print(f"  mean {plain_mean:.1f} ms, and {keyed_mean:.1f} ms with stereo")
+    print(f"  mean {plain_mean:.1f} ms, and {keyed_mean:.1f} ms with stereo: unpaced, the loop waits for keyframes")

@@ -90,7 +90,7 @@ def tracked_scale(walk: Walk, engine: Engine | None) -> tuple[float, float, floa
         room = follower.follow(look(frame, engine or TrueMaps(box, camera.size), camera)).room
         if room and room.scale_source == "stereo":
             ratios.append((_distance_ratio(room, box), room.room_from_camera[2, 3] / HEIGHT))
-    distance, height = np.nanmedian(ratios or [(np.nan, np.nan)], axis=0)
+    distance, height = np.nanmedian(ratios, axis=0) if ratios else (np.nan, np.nan)
     sides = room.size[:2] if room and room.scale_source else np.full(2, np.nan)
     return np.sqrt(sides.prod() / walk.size[:2].prod()), distance, height
 
@@ -104,16 +104,23 @@ def _distance_ratio(room: roombox.Room, box: Boxes) -> float:
     return float(np.median(ratios)) if ratios else np.nan
 
 
+def _print_row(name: object, cells: list[str]) -> None:
+    print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--walks", type=int, default=4)
+    parser.add_argument("--walks", type=int, default=8)
     parser.add_argument("--frames", type=int, default=90)
     args = parser.parse_args()
     network = roombox.Tracker(threads=1).engine
     print("| Walk | True box | True maps: size | distances | height | Network: size | distances | height |")
     print("|---" * 8 + "|")
+    errors = []
     for number in range(args.walks):
         walk = stereo_walk(number, args.frames)
         alone = np.median(scale_with_true_box(walk) or np.nan)
-        ratios = alone, *tracked_scale(walk, None), *tracked_scale(walk, network)
-        print(f"| {number} |", " | ".join(f"{ratio - 1:+.1%}" for ratio in ratios), "|", flush=True)
+        errors.append(np.array([alone, *tracked_scale(walk, None), *tracked_scale(walk, network)]) - 1)
+        _print_row(number, ["unknown" if np.isnan(error) else f"{error:+.1%}" for error in errors[-1]])
+    _print_row("median error", [f"{error:.1%}" for error in np.nanmedian(np.abs(errors), axis=0)])
+    _print_row("within 3%", [f"{count} of {args.walks}" for count in (np.abs(errors) <= 0.03).sum(axis=0)])
