@@ -20,7 +20,7 @@ from roombox.errors import InputError, RoomboxError
 from roombox.result import Result
 from roombox.room.room import Room
 from roombox.sources.frame import Frame, Source
-from roombox.sources.pictures import as_image
+from roombox.sources.pictures import as_image, read_picture
 from roombox.stereo.rig import StereoRig
 from roombox.tracking.follower import Follower
 from roombox.tracking.sight import Sight, look
@@ -150,6 +150,9 @@ def _frame(
     depth: np.ndarray | None,
     right: Picture | None,
 ) -> Frame:
+    if right is None and isinstance(image, str | os.PathLike):
+        pixels, size = read_picture(Path(image), reduced=True)
+        return Frame(pixels, timestamp, None, world_from_camera, gravity, depth, size=size)
     other = None if right is None else as_image(right)
     return Frame(as_image(image), timestamp, None, world_from_camera, gravity, depth, right=other)
 

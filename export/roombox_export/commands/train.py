@@ -1,6 +1,7 @@
 """Train a network by the three stages of semantic transfer. Run the same command again to resume."""
 
 import argparse
+import os
 from pathlib import Path
 
 from roombox_export.extras import train_extra
@@ -67,4 +68,5 @@ def run(args: argparse.Namespace) -> None:
         validation_count=args.validation_count,
     )
     weights = train(recipe, Run(args.folder, args.batch_size, args.seed, args.device, args.workers))
-    print(f"Trained {weights}. Make it runnable with: roombox export --model {weights} --output model.onnx")
+    if os.environ.get("RANK", "0") == "0":
+        print(f"Trained {weights}. Make it runnable with: roombox export --model {weights} --output model.onnx")

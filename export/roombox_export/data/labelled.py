@@ -13,7 +13,7 @@ from scipy import io, ndimage
 
 from roombox.errors import InputError
 from roombox.layout.layout import Layout
-from roombox.layout.topologies import Region
+from roombox.layout.topologies import TOPOLOGIES, Region
 from roombox.sources.pictures import as_image
 from roombox_export.data.sample import Sample, maps_from_mask
 
@@ -98,15 +98,18 @@ def read_folder(folder: Path) -> Cases:
     """Pictures, each beside a NAME.json with its LSUN `type` and `corners`."""
 
     def load(picture: Path) -> Case:
-        image, labels = as_image(picture), picture.with_suffix(".json")
+        image, labels = as_image(picture), labels_by_name[picture.stem]
         with _reading(labels, '{"type": 9, "corners": [[0, 300], [639, 320]]}'):
             label = json.loads(labels.read_bytes())
-            layout = ordered_layout(label["type"], label["corners"], (image.shape[1], image.shape[0]))
+            if label["type"] not in range(len(TOPOLOGIES)):
+                raise ValueError(f"its type is {label['type']!r}, not a number from 0 to 10")
+            layout = ordered_layout(int(label["type"]), label["corners"], (image.shape[1], image.shape[0]))
         return Case(picture.stem, image, layout.mask(), layout.type, layout.corners)
 
     pictures = _pictures(folder)
+    labels_by_name = {path.stem: path for path in folder.iterdir() if path.suffix.lower() == ".json"}
     for picture in pictures:
-        if not picture.with_suffix(".json").exists():
+        if picture.stem not in labels_by_name:
             raise InputError(f"{picture} has no {picture.stem}.json beside it: add its label or move it away")
     return [partial(load, picture) for picture in pictures]
 

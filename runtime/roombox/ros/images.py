@@ -102,7 +102,7 @@ def _samples(message: Any, sample: str, channels: int, rows: int) -> np.ndarray:
 
 def _decompressed_image(message: Any, encoding: str) -> np.ndarray:
     # The calibration describes the sensor's own rows and columns, so EXIF must not turn them.
-    image = as_image(decode(io.BytesIO(message.data), f"the {message.format!r} message", upright=False))
+    image = as_image(decode(io.BytesIO(message.data), f"the {message.format!r} message", upright=False)[0])
     if mosaic := re.fullmatch(r"bayer_([rgb]{4})\d+", encoding):
         return cv2.cvtColor(image[..., 0], _BAYER[mosaic[1]]) if mosaic[1] in _BAYER else image
     # image_transport states the channel order that it handed to the encoder.
@@ -114,7 +114,7 @@ def _decompressed_depth(message: Any, encoding: str) -> np.ndarray:
         raise InputError("RVL-compressed depth is not supported: set the publisher's compressedDepth format to png")
     data = bytes(message.data)
     start = _DEPTH_HEADER_BYTES if "compressedDepth" in message.format else 0
-    values = decode(io.BytesIO(data[start:]), f"the {message.format!r} message", upright=False)
+    values = decode(io.BytesIO(data[start:]), f"the {message.format!r} message", upright=False)[0]
     if values.dtype != np.uint16:
         raise InputError(f"the {message.format!r} message does not hold 16-bit depth: use a compressedDepth topic")
     if encoding == "32fc1" and start:

@@ -39,7 +39,8 @@ class Solver:
         boxes = self.relax(self.starts(), _COARSE)
         box = self.best(self.relax(self.best(boxes, _FINALISTS), _MEDIUM))
         boxes = self.relax(self.best(neighbours(self.evidence, box, _ENTERING_SHARES), _FINALISTS), _MEDIUM)
-        return self.relax(self.best(boxes), _FINE)
+        # A face that was pushed nearly out of view leaves a sliver, which no spring can remove.
+        return self.best(neighbours(self.evidence, self.relax(self.best(boxes), _FINE), ()))
 
     def square_up(self, box: Boxes, lines: Lines) -> Boxes:
         """Relax one box again, with the picture's own lines pulling on its camera too."""

@@ -26,6 +26,8 @@ class Frame:
     """The picture's file name, where it has one."""
     right: np.ndarray | None = None
     """A stereo rig's other view."""
+    size: tuple[int, int] | None = None
+    """The picture's width and height, where `image` is a smaller copy of it."""
 
 
 class Source(Protocol):

@@ -15,6 +15,7 @@ from roombox.errors import InputError
 MAX_PIXELS = 128_000_000
 MAX_BYTES = 2**30
 MIN_SIDE = 16
+_LEAST_REDUCED_SIDE = 720
 # Only these decoders are tried: some of Pillow's others hand the file to an outside program.
 _SUFFIXES_BY_FORMAT = {
     "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
@@ -27,6 +28,8 @@ _SUFFIXES_BY_FORMAT = {
 SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 
+Size = tuple[int, int]
+
 
 def as_image(picture: str | os.PathLike[str] | np.ndarray) -> np.ndarray:
     """A contiguous uint8 BGR array from a file, or from a grey, BGR or BGRA array of 8 or 16 bits.
@@ -34,7 +37,7 @@ def as_image(picture: str | os.PathLike[str] | np.ndarray) -> np.ndarray:
     An array that is in that form already is returned as it is, not copied.
     """
     if isinstance(picture, (str, os.PathLike)):
-        return _read(Path(picture))
+        return read_picture(Path(picture))[0]
     if not isinstance(picture, np.ndarray):
         raise InputError(f"the picture is of type {type(picture).__name__}: give a path or a uint8 BGR numpy array")
     channels = picture.shape[2] if picture.ndim == 3 else 1
@@ -59,8 +62,11 @@ def check_size(width: int, height: int, name: str) -> None:
         raise InputError(f"{name} is {width}x{height}, over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it")
 
 
-def decode(file: BinaryIO, name: str, *, upright: bool = True) -> np.ndarray:
-    """An encoded picture as grey or BGR, 8 or 16 bits. Its size is checked before any pixel is decoded."""
+def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = False) -> tuple[np.ndarray, Size]:
+    """An encoded picture as grey or BGR, 8 or 16 bits, and its size, which is checked before any pixel is decoded.
+
+    With `reduced`, a large JPEG's pixels come at a fraction of that size, which is several times quicker.
+    """
     from PIL import Image, ImageOps
 
     try:
@@ -69,15 +75,20 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True) -> np.ndarray:
             warnings.simplefilter("ignore")
             picture = Image.open(file, formats=list(_SUFFIXES_BY_FORMAT))
             check_size(*picture.size, name)
+            size = picture.size
+            if reduced:
+                picture.draft(None, (_LEAST_REDUCED_SIDE,) * 2)
+            shrunk = picture.size if picture.size != size else None
             if upright:
                 ImageOps.exif_transpose(picture, in_place=True)
+            size = picture.size if shrunk is None else size if picture.size == shrunk else size[::-1]
             if picture.mode.startswith("I"):
-                return np.asarray(picture).clip(0, 65535).astype(np.uint16)
+                return np.asarray(picture).clip(0, 65535).astype(np.uint16), size
             if picture.mode == "F":
                 raise InputError(f"{name} holds floating-point values: save it with 8 or 16 bits a channel")
             pixels = np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
             picture.close()
-            return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+            return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), size
     except Image.DecompressionBombError as error:
         raise InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it") from error
     except (OSError, SyntaxError, ValueError, EOFError) as error:
@@ -86,11 +97,13 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True) -> np.ndarray:
         ) from error
 
 
-def _read(path: Path) -> np.ndarray:
+def read_picture(path: Path, *, reduced: bool = False) -> tuple[np.ndarray, Size]:
+    """uint8 BGR, and the picture's size: see `decode`."""
     try:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
                 raise InputError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB for a picture: shrink it")
-            return as_image(decode(file, str(path)))
+            pixels, size = decode(file, str(path), reduced=reduced)
+            return as_image(pixels), size
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Give the path of a picture") from error

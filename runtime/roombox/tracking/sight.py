@@ -51,7 +51,7 @@ def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
     """Check a frame's inputs and run the network on it. A `camera` given here overrides the frame's own."""
     started = time.perf_counter()
     image = as_image(frame.image)
-    view = view_of((image.shape[1], image.shape[0]), camera or frame.camera)
+    view = view_of(frame.size or (image.shape[1], image.shape[0]), camera or frame.camera)
     pose = None if frame.world_from_camera is None else as_pose(frame.world_from_camera, "world_from_camera")
     timestamp, up, depth = _timestamp(frame.timestamp), _up(frame.gravity), _depth(frame.depth, view.size)
     views = None if frame.right is None else (image, as_image(frame.right))

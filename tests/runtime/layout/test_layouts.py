@@ -30,7 +30,9 @@ def random_planes(seed):
     rng = np.random.default_rng(seed)
     rotation = room_from_camera(rng.uniform(-np.pi, np.pi), rng.normal(0, 0.4), rng.normal(0, 0.1))
     focal = rng.uniform(60, 170)
-    nearness = 1 / rng.uniform([0.6] * 4 + [0.3, 0.6], [5] * 4 + [1.8, 2])
+    # Only a narrow room shows three walls with no floor or ceiling.
+    widest = 1.2 if seed % 4 == 0 else 5
+    nearness = 1 / rng.uniform([0.6, 0.3, 0.6, 0.3, 0.3, 0.6], [5, widest, 5, widest, 1.8, 2])
     return Boxes(rotation[None], nearness[None], np.array([[focal, focal, 79.5, 59.5]])).planes()[0]
 
 

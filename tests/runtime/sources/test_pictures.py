@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from roombox.errors import InputError
-from roombox.sources.pictures import as_image
+from roombox.sources.pictures import as_image, read_picture
 
 Y, X = np.indices((48, 64))
 BGR = np.dstack([4 * X, 5 * Y, 255 - 3 * X]).astype(np.uint8)
@@ -93,3 +93,14 @@ def test_a_larger_one_is_refused_from_its_header(tmp_path, side):
     (tmp_path / "huge.png").write_bytes(data)
     with pytest.raises(InputError, match="128 megapixels"):
         as_image(tmp_path / "huge.png")
+
+
+@pytest.mark.parametrize(("orientation", "size"), [(1, (3001, 1602)), (3, (3001, 1602)), (6, (1602, 3001))])
+def test_a_reduced_jpeg_shows_the_same_and_keeps_its_true_size(tmp_path, orientation, size):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(cv2.resize(BGR, (3001, 1602))).save(tmp_path / "large.jpg", exif=exif)
+    small, reported = read_picture(tmp_path / "large.jpg", reduced=True)
+    assert reported == size and max(small.shape) < 1600
+    whole = cv2.resize(as_image(tmp_path / "large.jpg"), small.shape[1::-1], interpolation=cv2.INTER_AREA)
+    assert cv2.absdiff(small, whole).mean() < 1.5
