@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roombox.engines.maps import REGIONS
 from roombox.layout.box import Boxes, Segments, visible_segments
 from roombox.solver.evidence import Evidence
 from roombox.solver.forces import Springs, gather_along_edges
 from roombox.solver.lines import Lines
-from roombox.solver.motion import Load, moved, spring_load
+from roombox.solver.motion import FARTHEST, Load, moved, spring_load
 from roombox.solver.priors import Lens, prior_load
 from roombox.solver.starts import neighbours, topology_starts
 
@@ -39,8 +40,10 @@ class Solver:
         boxes = self.relax(self.starts(), _COARSE)
         box = self.best(self.relax(self.best(boxes, _FINALISTS), _MEDIUM))
         boxes = self.relax(self.best(neighbours(self.evidence, box, _ENTERING_SHARES), _FINALISTS), _MEDIUM)
+        pair = self.relax(self.best(boxes), _FINE)[[0, 0]]
         # A face that was pushed nearly out of view leaves a sliver, which no spring can remove.
-        return self.best(neighbours(self.evidence, self.relax(self.best(boxes), _FINE), ()))
+        pair.nearness[1, self.evidence.face_sums(pair.planes()[:1])[0, :, REGIONS].sum(axis=1) == 0] = FARTHEST
+        return self.best(pair)
 
     def square_up(self, box: Boxes, lines: Lines) -> Boxes:
         """Relax one box again, with the picture's own lines pulling on its camera too."""
