@@ -19,6 +19,8 @@ from roombox.layout.box import (
 )
 from roombox_export.data.sample import LABEL_SIZE, Sample, maps_from_faces, random_size
 
+_CORRIDOR_SHARE = 0.1
+
 
 @dataclass(frozen=True)
 class Shot:
@@ -29,6 +31,8 @@ class Shot:
     fov_degrees: float
     """Across the longer side."""
     size: tuple[int, int]
+    stretch: tuple[float, float] = (1.0, 1.0)
+    """How many times longer the room, with all that is in it, is made to look along x and y."""
 
     @property
     def intrinsics(self) -> np.ndarray:
@@ -38,7 +42,7 @@ class Shot:
     def rays(self, size: tuple[int, int]) -> np.ndarray:
         """3 x pixels, in room axes, for this view sampled at any size."""
         matrix = self.rotation @ ray_from_pixel(resize_intrinsics(self.intrinsics, self.size, size))
-        return matrix.astype(np.float32) @ pixel_grid(size)
+        return (matrix / np.array([*self.stretch, 1])[:, None]).astype(np.float32) @ pixel_grid(size)
 
 
 class Panorama:
@@ -113,16 +117,26 @@ def load_panoramas(folder: Path) -> list[Panorama]:
 
 
 def random_shot(panorama: Panorama, rng: np.random.Generator) -> Shot:
-    """Half as people frame a room, looking into its depth; half as a robot sees it, in any direction."""
-    size = random_size(rng)
-    if rng.random() < 0.5:
-        reach = np.abs(panorama.plan) ** 2
-        yaw = np.angle(rng.choice(panorama.plan, p=reach / reach.sum())) + rng.normal(0, 0.35)
+    """As people frame a room, looking into its depth; as a robot sees it, in any direction; or down a corridor.
+
+    Stretching (Sun et al., HorizonNet, 2019) makes many rooms of each one.
+    """
+    size, kind = random_size(rng), rng.random()
+    stretch = np.exp(rng.normal(0, 0.22, 2).clip(-0.5, 0.5)) if rng.random() < 0.7 else np.ones(2)
+    if kind < _CORRIDOR_SHARE:
+        wall = int(rng.integers(4))
+        stretch = np.roll([rng.uniform(1.2, 3), rng.uniform(0.4, 0.8)], wall)
+        yaw = wall * np.pi / 2 + rng.normal(0, 0.18)
+        pitch, roll, fov = rng.normal(-0.07, 0.1), rng.normal(0, 0.025), rng.uniform(55, 95)
+    elif kind < 0.57:
+        corners = panorama.plan.real * stretch[0] + 1j * panorama.plan.imag * stretch[1]
+        reach = np.abs(corners) ** 2
+        yaw = np.angle(rng.choice(corners, p=reach / reach.sum())) + rng.normal(0, 0.35)
         pitch, roll, fov = rng.normal(-0.13, 0.12), rng.normal(0, 0.025), rng.uniform(58, 100)
     else:
         yaw = rng.uniform(-np.pi, np.pi)
         pitch, roll, fov = np.clip(rng.normal(-0.03, 0.28), -0.75, 0.75), rng.laplace(0, 0.06), rng.uniform(50, 112)
-    return Shot(room_from_camera(yaw, pitch, roll), fov, size)
+    return Shot(room_from_camera(yaw, pitch, roll), fov, size, (stretch[0], stretch[1]))
 
 
 class PanoramaViews:

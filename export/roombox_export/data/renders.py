@@ -12,6 +12,7 @@ from roombox_export.data.sample import Sample, maps_from_box, random_size
 
 TRAINING, HELD_OUT = 0, 1
 """Seeds of two sets of rooms that share none."""
+_HALLWAY_EVERY = 6
 
 
 @cache
@@ -22,8 +23,12 @@ def renderer_version() -> str:
 
 def rendered(split: int, number: int, camera_height: float | None = None) -> tuple[render.Rendering, render.View]:
     rng = np.random.default_rng([split, number])
-    scene = render.random_scene(rng)
-    view = render.random_view(scene, rng, random_size(rng), camera_height)
+    if split == TRAINING and number % _HALLWAY_EVERY == 0:
+        scene = render.random_hallway(rng)
+        view = render.view_along(scene, rng, random_size(rng))
+    else:
+        scene = render.random_scene(rng)
+        view = render.random_view(scene, rng, random_size(rng), camera_height)
     return render.render(scene, view), view
 
 

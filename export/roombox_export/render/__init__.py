@@ -2,8 +2,19 @@
 
 from .classes import CLASSES
 from .rendering import Rendering, render
-from .rooms import random_scene
+from .rooms import random_hallway, random_scene
 from .scene import Scene
-from .views import View, random_view, walk
+from .views import View, random_view, view_along, walk
 
-__all__ = ["CLASSES", "Rendering", "Scene", "View", "random_scene", "random_view", "render", "walk"]
+__all__ = [
+    "CLASSES",
+    "Rendering",
+    "Scene",
+    "View",
+    "random_hallway",
+    "random_scene",
+    "random_view",
+    "render",
+    "view_along",
+    "walk",
+]

@@ -105,13 +105,22 @@ def random_scene(rng: Generator) -> Scene:
     kind = str(rng.choice(list(_KINDS), p=[share for share, _, _ in _KINDS.values()]))
     _, lengths, widths = _KINDS[kind]
     ceiling = 2.3 + 1.2 * rng.random() ** 2
-    size = np.array([*rng.permutation([rng.uniform(*lengths), rng.uniform(*widths)]), ceiling])
+    return _furnish(rng, kind, np.array([*rng.permutation([rng.uniform(*lengths), rng.uniform(*widths)]), ceiling]))
+
+
+def random_hallway(rng: Generator) -> Scene:
+    """A corridor along x, as long as those of offices and schools."""
+    return _furnish(rng, "corridor", np.array([rng.triangular(4, 8, 35), rng.uniform(1, 3.2), rng.uniform(2.3, 3.3)]))
+
+
+def _furnish(rng: Generator, kind: str, size: np.ndarray) -> Scene:
+    ceiling = size[2]
     plan, trim = FloorPlan(rng, size), m.pick(rng, (m.white, m.white, m.white, m.wood))(rng)
     build_shell(plan, kind, trim)
     shell_parts = sum(map(len, plan.rows))
 
     _place_main_pieces(plan, kind)
-    for _ in range(_count(rng, {"corridor": 4, "bare": 0.9}.get(kind, 1.3))):
+    for _ in range(_count(rng, {"corridor": max(4, size.max() / 3), "bare": 0.9}.get(kind, 1.3))):
         plan.against_wall(fittings.door(rng, trim))
     windows = []
     for _ in range(_count(rng, {"corridor": 0.3, "bathroom": 0.5, "bare": 0.9}.get(kind, 1.5))):

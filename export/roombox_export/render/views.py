@@ -92,6 +92,14 @@ def random_view(
     return best[1]
 
 
+def view_along(scene: Scene, rng: np.random.Generator, size: tuple[int, int]) -> View:
+    """A camera that travels down a hallway."""
+    height = rng.uniform(0.2, 1.1) if rng.random() < 0.25 else rng.uniform(1.1, 1.8)
+    points = rng.uniform((0.03, 0.25, 0), (0.6, 0.75, 0), (4, 3)) * scene.size + (0, 0, height)
+    angles = rng.normal(0, 0.2), rng.normal(0.03 - 0.06 * height, 0.09), rng.normal(0, 0.025)
+    return _view(points[clearance(scene, points).argmax()], angles, rng.triangular(45, 62, 105), size)
+
+
 def _arc(starts: np.ndarray, chords: np.ndarray, bends: np.ndarray, progress: np.ndarray) -> np.ndarray:
     """N x len(progress) x 3 points along N parabolas."""
     along = progress[:, None]
