@@ -42,6 +42,14 @@ def test_a_views_picture_labels_and_box_agree(panorama, yaw):
     np.testing.assert_allclose(panorama.bounds, [(-1.5, -1.2, 0), (2, 3, 1.8)], atol=0.01)
 
 
+def test_a_stretched_view_shows_a_longer_narrower_box(panorama):
+    shot = Shot(room_from_camera(0.2, -0.1, 0), 90, (160, 120), stretch=(2.5, 0.5))
+    box = Boxes(shot.rotation[None], 1 / (DISTANCES * (2.5, 0.5, 2.5, 0.5, 1, 1))[None], shot.intrinsics[None])
+    faces = face_map(box.planes()[0], shot.size)
+    assert (panorama.faces(shot, shot.size) != faces).mean() < 0.002
+    assert (np.round(panorama.picture(shot)[..., 0] / 40) != faces).mean() < 0.02
+
+
 def test_augmenting_moves_labels_with_the_picture_and_mirrors_the_facing():
     box = Boxes(room_from_camera(0.7, -0.3, 0)[None], 1 / DISTANCES[None], np.array([[50.0, 50, 31.5, 23.5]]))
     maps = maps_from_box(box, MAP_SIZE)

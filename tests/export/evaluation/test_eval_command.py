@@ -26,6 +26,18 @@ def test_tracking_beats_solving_cold_on_real_turns(shared_data, capsys):
     assert found["median floor plan error %"] < 15
 
 
+def test_the_tracker_is_right_again_soon_after_a_cut(shared_data, capsys):
+    found = figures(capsys, "cuts", shared_data / "panoramas" / "val", "--count", 8)
+    assert found["cuts"] == 7 and found["still tracking the old room %"] == 0
+    assert found["pixel error % 5 frames after"] < found["cold pixel error % there"] + 2
+
+
+def test_odometry_holds_an_anchor_on_a_walk(capsys):
+    found = figures(capsys, "walks", "--count", 3, "--given", "lens", "height", "odometry")
+    assert found["median rotation error, degrees"] < 2
+    assert found["median anchor drift at the end, cm"] < 10
+
+
 def test_renders_need_no_data(capsys):
     assert figures(capsys, "renders", "--count", 20)["pixel error %"] < 12
 
