@@ -11,6 +11,7 @@ from roombox.solver.priors import Lens
 _LEFT, _RIGHT = 1, 3
 _SIDE_WALL_SHARE = 0.3
 _LEAST_SHARE = 0.04
+_CORRIDOR_DEPTHS = np.array([2.5])
 
 
 def _faces_shown() -> np.ndarray:
@@ -32,8 +33,11 @@ def topology_starts(evidence: Evidence, lens: Lens, up: np.ndarray | None) -> Bo
     shares = np.array([0, _SIDE_WALL_SHARE, 0, _SIDE_WALL_SHARE, floor, ceiling]).clip(_LEAST_SHARE)
     nearness = _nearness_to_take(evidence, lone_wall, shares[:, None])[0][:, 0]
     nearness[0] = 1
-    copies = lone_wall[[0] * len(_FACES_SHOWN)]
-    return Boxes(copies.rotation, np.where(_FACES_SHOWN, nearness, FARTHEST), copies.intrinsics)
+    # A corridor is all five faces too, but its end is too small for the usual shape to reach.
+    corridors = nearness * np.where(np.arange(6) == 0, 1, _CORRIDOR_DEPTHS[:, None]) * (np.arange(6) != 2)
+    table = np.concatenate([nearness * _FACES_SHOWN, corridors]).clip(FARTHEST)
+    copies = lone_wall[[0] * len(table)]
+    return Boxes(copies.rotation, table, copies.intrinsics)
 
 
 def neighbours(evidence: Evidence, box: Boxes, shares: tuple[float, ...]) -> Boxes:
