@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
@@ -14,7 +15,7 @@ import roombox
 from roombox.commands.destinations import check_destinations
 from roombox.commands.options import add_engine_options, dimensions, engine_options
 from roombox.engines.models import find_model
-from roombox.errors import OutputError
+from roombox.errors import InputError, OutputError
 from roombox.files import writing
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs import writers
@@ -33,10 +34,12 @@ _FPS_WITHOUT_A_CLOCK = 10.0
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", help="a picture, folder, video, bag, camera index, URL or GStreamer pipeline")
     output = parser.add_argument_group("outputs (with none, a summary is printed)").add_argument
-    output("-o", "--output", type=Path, metavar="PATH", help="an annotated picture, video or folder, by its ending")
+    output(
+        "-o", "--output", type=_output_name, metavar="PATH", help="an annotated picture, video or folder, by its ending"
+    )
     output("--json", type=_dash_for_standard_output, metavar="FILE", help="one result a line; - for standard output")
-    output("--save-room", type=Path, metavar="FILE", help="the last room, for --room")
-    output("--gltf", type=Path, metavar="FILE", help="the last room as a .glb or .gltf mesh; needs metres")
+    output("--save-room", type=_output_path, metavar="FILE", help="the last room, for --room")
+    output("--gltf", type=_output_path, metavar="FILE", help="the last room as a .glb or .gltf mesh; needs metres")
     output("--view", nargs="?", const="", metavar="FILE.rrd", help="2D and 3D in Rerun: live, or recorded to a file")
     camera = parser.add_argument_group("camera and room").add_argument
     camera("--camera", type=Path, metavar="FILE", help="a ROS, OpenCV or Kalibr calibration")
@@ -52,11 +55,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_engine_options(parser)
 
 
+def _output_name(name: str) -> str:
+    """Not a Path, which would drop the slash that marks a folder."""
+    if name in ("", "-"):
+        raise argparse.ArgumentTypeError(f"got {name!r}: give a path. Only `--json -` writes to standard output")
+    return name
+
+
+def _output_path(name: str) -> Path:
+    return Path(_output_name(name))
+
+
 def _dash_for_standard_output(name: str) -> str:
-    return "-" if name == "/dev/stdout" else name
+    return "-" if name in ("-", "/dev/stdout") else _output_name(name)
 
 
 def run(args: argparse.Namespace) -> None:
+    if not args.camera and (args.camera_index or (args.camera_size and not args.rig)):
+        raise InputError(
+            "--camera-index and --camera-size describe a calibration file: add --camera FILE. "
+            "To choose a device, give its number as the source"
+        )
     options = engine_options(args) | {
         "camera": rig_to_run_with(args)
         or (args.camera and roombox.Camera.load(args.camera, args.camera_index, size=args.camera_size)),
@@ -110,8 +129,9 @@ def _writers(args: argparse.Namespace, source: Source) -> Iterator[Writer]:
         yield Viewer(args.view or None)
 
 
-def _annotated_writer(path: Path, source: Source) -> Writer:
-    if _names_a_folder(path):
+def _annotated_writer(name: str, source: Source) -> Writer:
+    path = Path(name)
+    if _names_a_folder(name):
         return writers.FolderWriter(path)
     if path.suffix.lower() in writers.VIDEO_CODECS:
         return writers.VideoWriter(path, source.fps or _FPS_WITHOUT_A_CLOCK)
@@ -123,8 +143,8 @@ def _annotated_writer(path: Path, source: Source) -> Writer:
     return writers.PictureWriter(path)
 
 
-def _names_a_folder(path: Path) -> bool:
-    return path.is_dir() or not path.suffix
+def _names_a_folder(name: str) -> bool:
+    return name.endswith(("/", os.sep)) or Path(name).is_dir() or not Path(name).suffix
 
 
 def _check_outputs(args: argparse.Namespace, source: Source) -> None:
@@ -133,10 +153,10 @@ def _check_outputs(args: argparse.Namespace, source: Source) -> None:
     inputs += stereo_inputs(args)
     json = Path(args.json) if args.json and args.json != "-" else None
     files = [path for path in (json, args.save_room, args.gltf, args.view and Path(args.view)) if path]
-    check_destinations(filter(None, (args.output, *files)), inputs)
+    check_destinations(filter(None, (args.output and Path(args.output), *files)), inputs)
     if args.output and _names_a_folder(args.output) and isinstance(source, (PictureSource, FolderSource)):
         for path in sources:
-            check_destinations([args.output / path.name], [path])
+            check_destinations([Path(args.output, path.name)], [path])
     for path in files:
         if path.is_dir():
             raise OutputError(f"{path} is a folder: give the name of a file")

@@ -80,6 +80,18 @@ def test_pictures_of_two_sizes_make_one_video(suffix):
     assert [frame.image.shape for frame in open_source(f"out{suffix}")] == [(192, 256, 3)] * 2
 
 
+def test_a_slash_marks_a_folder_whose_name_has_a_dot():
+    assert run("photos", "-o", "out.v2/") == 0
+    assert Path("out.v2/2.png").is_file()
+
+
+@pytest.mark.parametrize("option", ["--output=-", "--output=", "--save-room=-", "--json="])
+def test_a_dash_or_an_empty_name_is_no_file(capsys, option):
+    with pytest.raises(SystemExit, match="2"):
+        run("photo.png", option)
+    assert "give a path" in capsys.readouterr().err
+
+
 def test_a_video_and_its_room(capsys):
     outputs = "-o", "out.mp4", "--json", "out.jsonl", "--save-room", "room.json"
     assert run("clip.mp4", "--camera", "camera.yaml", "--camera-height", "1.4", *outputs) == 0
@@ -107,6 +119,9 @@ def test_a_video_and_its_room(capsys):
         ("clip.mp4 -o out.gif", "cannot tell"),
         ("clip.mp4 -o photo.png/out.mp4", "not a folder"),
         ("clip.mp4 --save-room photos", "is a folder"),
+        ("clip.mp4 --camera-index 1", "add --camera"),
+        ("clip.mp4 --camera-size 256x192", "add --camera"),
+        ("photo.png -o clip.mp4/", "cannot write"),
         ("clip.mp4 --topic /image", "not a ROS bag"),
         ("photos/10.png --camera camera.yaml --json old.jsonl", "another shape"),
         ("missing.jpg --json old.jsonl", "does not exist"),
