@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from roombox.errors import InputError
@@ -90,9 +92,25 @@ def _open_path(path: Path) -> Source:
     if path.is_char_device():
         return streams.open_camera(str(path))
     if path.is_dir():
+        if (bags := sorted(filter(_is_bag, _bag_files(path)))) and not pictures_in(path):
+            raise InputError(
+                f"{path} holds bag files but no metadata.yaml: name one, such as {bags[0]}, "
+                "or run `ros2 bag reindex` on a ROS 2 recording that was cut off"
+            )
         return FolderSource(path)
     if path.is_file() and path.stat().st_size == 0:
         raise InputError(f"{path} is empty: copy or record it again")
-    if path.suffix.lower() in SUFFIXES:
+    if path.suffix.lower() in SUFFIXES or _is_one_jpeg(path):
         return PictureSource(path)
     return VideoSource.from_file(path)
+
+
+def _is_one_jpeg(path: Path) -> bool:
+    """A photo with another ending, which FFmpeg would read without its EXIF rotation. An MJPEG video starts alike."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        if file.read(3) != b"\xff\xd8\xff":
+            return False
+    with closing(VideoSource.from_file(path)) as video:
+        return len(list(islice(video, 2))) == 1

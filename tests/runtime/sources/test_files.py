@@ -3,6 +3,7 @@ import struct
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from roombox.errors import InputError
 from roombox.sources.open import open_source
@@ -40,6 +41,21 @@ def test_a_folder_of_damaged_pictures_is_one_error(tmp_path, caplog):
     with pytest.raises(InputError, match="no usable picture"):
         list(open_source(tmp_path))
     assert not caplog.messages
+
+
+@pytest.mark.parametrize("name", ["download", "photo.jpg_large"])
+def test_a_photo_with_another_ending_is_turned_upright(tmp_path, name):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(picture(0)).save(tmp_path / name, "JPEG", exif=exif)
+    (frame,) = open_source(tmp_path / name)
+    assert (frame.name, frame.image.shape) == (name, (64, 48, 3))
+
+
+def test_a_folder_of_bag_files_names_one(tmp_path):
+    (tmp_path / "drive_0.mcap").touch()
+    with pytest.raises(InputError, match=r"drive_0\.mcap.*reindex"):
+        open_source(tmp_path)
 
 
 def test_a_video_gives_every_frame_with_its_time(tmp_path, monkeypatch, caplog):
