@@ -12,6 +12,7 @@ from roombox.ros.images import depth_from_message, image_from_message
 from roombox.sources.frame import Frame
 
 DEPTH_TOLERANCE_SECONDS = 0.02
+_STEEPEST_VIEW = np.radians(60)
 
 
 def seconds_from_stamp(stamp: Any) -> float:
@@ -25,6 +26,16 @@ def closest_in_time(messages: Iterable[Any], seconds: float, tolerance: float = 
         return abs(seconds_from_stamp(message.header.stamp) - seconds)
 
     return min((message for message in messages if gap(message) <= tolerance), key=gap, default=None)
+
+
+def doubt_about_axes(frame_id: str, odom_from_camera: np.ndarray | None) -> str | None:
+    """A warning where the pose looks like that of a body frame, whose z is up, and not of an optical one."""
+    if odom_from_camera is None or odom_from_camera[2, 2] < np.sin(_STEEPEST_VIEW):
+        return None
+    return (
+        f"TF says that the camera looks straight up. If it does not, {frame_id!r} is no optical frame (REP 103) and "
+        "the room will be wrong: set the images' frame_id to one with z forward and y down"
+    )
 
 
 def frame_from_messages(

@@ -27,7 +27,7 @@ from roombox.errors import RoomboxError
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs.overlay import draw_result
 from roombox.ros.camera_info import info_topic_of, is_rectified
-from roombox.ros.frames import frame_from_messages
+from roombox.ros.frames import doubt_about_axes, frame_from_messages
 from roombox.ros.inbox import Delivery, Inbox
 from roombox.ros.settings import Settings
 
@@ -136,6 +136,8 @@ class RoomboxNode(Node):
                 "the camera has no calibration, so its lens is estimated: publish camera_info or set camera_file"
             )
         pose = self._tf.odom_from_camera(header) if self._tf else None
+        if doubt := doubt_about_axes(header.frame_id, pose):
+            self._warn(doubt)
         frame = frame_from_messages(delivery.image, camera, delivery.depth, pose)
         if delivery.right is not None:
             frame = replace(frame, right=ros.image_from_message(delivery.right))

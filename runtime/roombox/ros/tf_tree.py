@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections import defaultdict
+from itertools import dropwhile
 from operator import itemgetter
 from typing import Any
 
@@ -43,6 +44,10 @@ class TransformTree:
         while (parent := self._parents.get(frames[-1])) and parent not in frames:
             frames.append(parent)
         return frames
+
+    def moves_in(self, frame: str) -> list[str]:
+        """The frames above this one that are not joined to it by static transforms alone, nearest first."""
+        return list(dropwhile(self._static.__contains__, self.lineage(frame)))[1:]
 
     def lookup(self, target: str, source: str, seconds: float) -> np.ndarray | None:
         """Target from source, interpolated to that time. None if they are not joined then."""

@@ -14,7 +14,7 @@ import numpy as np
 from roombox.camera import Camera
 from roombox.errors import InputError
 from roombox.ros.camera_info import camera_from_message, is_rectified
-from roombox.ros.frames import closest_in_time, frame_from_messages, seconds_from_stamp
+from roombox.ros.frames import closest_in_time, doubt_about_axes, frame_from_messages, seconds_from_stamp
 from roombox.ros.tf_tree import TransformTree
 from roombox.sources.bag_file import TF, BagFile
 from roombox.sources.bag_topics import choose_topics
@@ -47,6 +47,7 @@ class BagSource:
 
     def __init__(self, path: Path, topic: str | None, depth_topic: str | None, odom_frame: str | None) -> None:
         self._bag, self._odom_frame = BagFile(path), odom_frame
+        self._warned: set[str] = set()
         try:
             self.topics = choose_topics(self._bag, topic, depth_topic)
         except InputError:
@@ -90,6 +91,8 @@ class BagSource:
             # Some drivers leave the stamp at zero.
             seconds = seconds_from_stamp(image.header.stamp) or recorded
             pose = self._pose(tree, image.header.frame_id, seconds)
+            if doubt := doubt_about_axes(image.header.frame_id, pose):
+                self._warn_once(doubt)
             return _Shot(image, seconds, camera, closest_in_time(depths, seconds), pose)
 
         wanted = [*filter(None, (topics.image, topics.info, topics.depth)), *moving]
@@ -112,11 +115,19 @@ class BagSource:
         try:
             return camera_from_message(info, rectified=is_rectified(self.topics.image))
         except InputError as error:
-            raise InputError(f"{self.topics.info} of {self._bag.path}: {error}") from error
+            # No error, since the caller may have a calibration that overrides this one.
+            self._warn_once(f"{self.topics.info} of {self._bag.path} is not used ({error}). --camera FILE replaces it")
+            return None
+
+    def _warn_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            _log.warning("%s", text)
 
     def _pose(self, tree: TransformTree, frame: str, seconds: float) -> np.ndarray | None:
         if self._odom_frame is None:
+            # A hand-held camera is often pinned to a map only so that RViz shows it, which is no pose.
+            above = tree.moves_in(frame)
             # Once chosen it is kept, as poses in two frames cannot be mixed.
-            above = tree.lineage(frame)[1:]
             self._odom_frame = next((name for end in _FIXED_FRAMES for name in above if name.endswith(end)), None)
         return tree.lookup(self._odom_frame, frame, seconds) if self._odom_frame else None

@@ -61,10 +61,10 @@ class Recorder:
         fields = *pixels.shape[:2], encoding, 0, pixels[0].nbytes, np.frombuffer(pixels.tobytes(), np.uint8)
         self.write(topic, seconds + late, self.make("sensor_msgs/Image", self.header(seconds, frame), *fields))
 
-    def info(self, topic, seconds, camera):
+    def info(self, topic, seconds, camera, model="plumb_bob"):
         matrices = np.zeros(5), camera.matrix.ravel(), np.eye(3).ravel(), (camera.matrix @ np.eye(3, 4)).ravel()
         roi = self.make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
-        fields = self.header(seconds, "camera"), camera.height, camera.width, "plumb_bob", *matrices, 0, 0, roi
+        fields = self.header(seconds, "camera"), camera.height, camera.width, model, *matrices, 0, 0, roi
         self.write(topic, seconds, self.make("sensor_msgs/CameraInfo", *fields))
 
     def tf(self, topic, seconds, parent, child, pose, late=0.0):
@@ -147,6 +147,33 @@ def test_poses_that_never_reach_the_camera_are_reported(tmp_path, caplog):
         bag.tf("/tf", 0, "odom", "base_link", np.eye(4))
     assert frames_of(bag.path)[0].world_from_camera is None
     assert "does not join the camera" in caplog.text
+
+
+def test_a_static_transform_is_a_pose_only_when_its_frame_is_named(tmp_path):
+    with closing(Recorder(tmp_path, "db3")) as bag:
+        bag.tf("/tf_static", 0, "map", "camera", BASE_FROM_CAMERA)
+        bag.image("/image", 0, PICTURE)
+    assert frames_of(bag.path)[0].world_from_camera is None
+    np.testing.assert_allclose(frames_of(bag.path, odom_frame="map")[0].world_from_camera, BASE_FROM_CAMERA, atol=1e-9)
+
+
+@pytest.mark.parametrize(("pose", "warnings"), [(np.eye(4), 1), (BASE_FROM_CAMERA, 0)], ids=["body", "optical"])
+def test_a_frame_that_is_not_optical_is_reported_once(tmp_path, caplog, pose, warnings):
+    with closing(Recorder(tmp_path, "db3")) as bag:
+        for seconds in (0, 1):
+            bag.tf("/tf", seconds, "odom", "camera", pose)
+            bag.image("/image", seconds, PICTURE)
+    frames_of(bag.path)
+    assert caplog.text.count("no optical frame") == warnings
+
+
+def test_a_calibration_that_cannot_be_used_does_not_end_the_run(tmp_path, caplog):
+    with closing(Recorder(tmp_path, "db3")) as bag:
+        for seconds in (0, 1):
+            bag.info("/camera_info", seconds, CAMERA, "double_sphere")
+            bag.image("/image", seconds, PICTURE)
+    assert [frame.camera for frame in frames_of(bag.path)] == [None, None]
+    assert caplog.text.count("'double_sphere' is not supported") == 1
 
 
 @pytest.mark.parametrize(
