@@ -17,7 +17,8 @@ def camera_from_message(info: Any, *, rectified: bool = False) -> Camera | None:
     """The camera behind the raw images, or behind the `rectified` ones. None where it says it is uncalibrated."""
     ros2 = hasattr(info, "k")
     matrix, projection, distortion = (np.ravel(getattr(info, name)).tolist() for name in ("kpd" if ros2 else "KPD"))
-    if matrix[0] == 0:
+    # Zero is the convention; an identity matrix is a placeholder too, as no focal length is one pixel.
+    if matrix[0] in (0, 1):
         return None
     size = info.width, info.height
     if rectified:

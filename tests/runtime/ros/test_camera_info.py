@@ -29,6 +29,7 @@ def test_a_binned_window():
 
 def test_uncalibrated_and_fisheye():
     assert ros.camera_from_message(info(fx=0)) is None
+    assert ros.camera_from_message(info(fx=1)) is None
     assert ros.camera_from_message(info(model="equidistant")).model == "fisheye"
 
 
