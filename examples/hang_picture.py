@@ -20,7 +20,6 @@ from roombox.commands import demo
 from roombox.commands.destinations import check_destinations
 from roombox.commands.options import add_engine_options, engine_options
 from roombox.outputs.writers import VideoWriter
-from roombox.sources.open import open_source
 from roombox.sources.pictures import as_image
 
 LONGER_SIDE = 0.8
@@ -92,7 +91,7 @@ def hang(args: argparse.Namespace) -> None:
     places: dict[str, np.ndarray] = {}
     picture = None
     with (
-        closing(open_source(args.video)) as source,
+        closing(roombox.open_source(args.video)) as source,
         roombox.Tracker(camera=camera, camera_height=args.camera_height, **engine_options(args)) as tracker,
         VideoWriter(args.output, source.fps or 30) as video,
     ):
@@ -122,6 +121,8 @@ def main(arguments: list[str] | None = None) -> None:
     add_engine_options(parser)
     args = parser.parse_args(arguments)
     if args.video is None:
+        if args.camera or args.camera_height is not None:
+            parser.error("--camera and --camera-height describe your own video: name it too")
         args.video, args.camera, args.camera_height = demo.CLIP, demo.CAMERA, demo.CAMERA_HEIGHT
     try:
         hang(args)

@@ -72,3 +72,9 @@ def test_a_picture_is_hung_once_and_hidden_while_the_room_is_lost(tmp_path, monk
     columns = [np.nonzero(frame.image > 100)[1] for frame in open_source(tmp_path / "out.mp4")]
     middles = [(x.min() + x.max()) / 2 if len(x) else None for x in columns]
     assert middles == pytest.approx([None, 160, 240, None, 160], abs=3)
+
+
+def test_a_camera_without_a_video_is_refused(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        example.main(["--camera-height=1.5"])
+    assert "your own video" in capsys.readouterr().err
