@@ -107,6 +107,8 @@ def test_reset_removes_the_faces_and_close_ends_the_tracker(demo_frames):
         {"gravity": (0, 1)},
         {"depth": np.ones((480, 640), np.uint16)},
         {"depth": np.ones((100, 100))},
+        {"depth": np.full((480, 640), 2000.0)},
+        {"camera": roombox.Camera(640, 480, 4.2, 4.2, 320, 240)},
         {"world_from_camera": np.full((4, 4), np.nan)},
         {"world_from_camera": np.diag([1, 1, -1, 1])},
     ],

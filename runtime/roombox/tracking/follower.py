@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _USUAL_INTERVAL = 1 / 30
 COAST_SECONDS = 2.0
 _SECOND_OPINION_SECONDS = 0.3
+_POSE_WAIT_SECONDS = 1.0
 _CLEARLY_BETTER = 120.0
 """Energy by which a cold solve must beat the tracked box to count against it."""
 _STRIKES = 4
@@ -34,6 +35,7 @@ class Follower:
         """Seconds since the track last took a frame."""
         self._doubted = 0.0
         self._strikes = 0
+        self._patience = _POSE_WAIT_SECONDS
         self._room: Room | None = None
         self._faces: tuple[Face, ...] = ()
 
@@ -48,8 +50,8 @@ class Follower:
         timings = dict(sight.timings)
         if sight.views and not self._stereo:
             raise InputError("a right view needs the calibration of both cameras: give camera=StereoRig.load(path)")
-        self._resume_saved(sight)
         seconds = self._advance_clock(sight)
+        self._resume_saved(sight, seconds)
         box, confidence, reason = self._bare(sight) if sight.featureless else self._solve(sight, seconds, timings)
         layout = sight.view.layout(box, sight.solver.evidence.size, confidence) if box else None
         if layout is None and reason is not Reason.FEATURELESS:
@@ -80,14 +82,19 @@ class Follower:
                 self._track = None
         return seconds
 
-    def _resume_saved(self, sight: Sight) -> None:
+    def _resume_saved(self, sight: Sight, seconds: float) -> None:
         if self._saved is None:
             return
         if sight.world_from_camera is None:
+            # A recording often starts with pictures, just before its first pose.
+            self._patience -= seconds
+            if sight.timestamp is not None and self._patience > 0:
+                return
             raise InputError(
                 "a box looks the same from several places, so going on with a saved room needs each frame's "
                 "world_from_camera, in the world frame that it was saved in"
             )
+        self._patience = _POSE_WAIT_SECONDS
         resumed = None if sight.featureless else Placement.resume(self._saved, sight)
         if resumed:
             self._start(Track(sight, resumed[1], resumed[0], level=False))

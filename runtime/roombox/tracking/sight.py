@@ -22,6 +22,7 @@ GREY_SCALE = 4
 """Grey pixels in a map pixel."""
 _LEAST_CONTRAST = 1.0
 _LEAST_STRUCTURE = 0.25
+_IMPLAUSIBLE_DEPTH = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,10 @@ def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
     """Check a frame's inputs and run the network on it. A `camera` given here overrides the frame's own."""
     started = time.perf_counter()
     image = as_image(frame.image)
-    view = view_of(frame.size or (image.shape[1], image.shape[0]), camera or frame.camera)
+    try:
+        view = view_of(frame.size or (image.shape[1], image.shape[0]), camera or frame.camera)
+    except InputError as error:
+        raise InputError(f"{frame.name}: {error}" if frame.name else str(error)) from None
     pose = None if frame.world_from_camera is None else as_pose(frame.world_from_camera, "world_from_camera")
     timestamp, up, depth = _timestamp(frame.timestamp), _up(frame.gravity), _depth(frame.depth, view.size)
     views = None if frame.right is None else (image, as_image(frame.right))
@@ -104,4 +108,8 @@ def _depth(depth: np.ndarray | None, size: tuple[int, int]) -> np.ndarray | None
         raise InputError(f"depth has shape {depth.shape}: register it to the {size[0]}x{size[1]} picture")
     if depth.dtype.kind != "f":
         raise InputError(f"depth has dtype {depth.dtype}: give floats in metres (divide millimetres by 1000)")
+    samples = depth[::8, ::8]
+    known = samples[np.isfinite(samples) & (samples > 0)]
+    if known.size and known.min() > _IMPLAUSIBLE_DEPTH:
+        raise InputError(f"depth is nowhere under {known.min():.0f}: give metres (divide millimetres by 1000)")
     return depth

@@ -7,6 +7,7 @@ import numpy as np
 
 from roombox.camera import Camera
 from roombox.engines.maps import shrink
+from roombox.errors import InputError
 from roombox.layout.box import Boxes, face_map, pixel_grid, ray_from_pixel, resize_intrinsics, visible_segments
 from roombox.layout.layout import Layout
 from roombox.layout.projection import layout_from_edges, project
@@ -16,6 +17,7 @@ _WIDEST_SOLVED = np.tan(np.radians(55))
 _WIDEST_DRAWN = np.tan(np.radians(86))
 _CURVE_POINTS = 33
 _MASK_SIDE = 640
+_SHORTEST_FOCAL = 0.06
 
 
 class View:
@@ -119,5 +121,7 @@ class RectifiedView(View):
 
 @lru_cache(maxsize=8)
 def view_of(size: tuple[int, int], camera: Camera | None) -> View:
+    if camera and min(camera.fx, camera.fy) < _SHORTEST_FOCAL * max(camera.size):
+        raise InputError(f"the camera's focal length is {camera.fx:g}: give it in pixels, not millimetres or widths")
     camera = camera and camera.resized(size)
     return RectifiedView(camera) if camera and camera.distorted else View(size, camera)

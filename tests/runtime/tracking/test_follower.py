@@ -148,7 +148,10 @@ def test_a_saved_room_opens_whole_and_goes_on(walk, see, tmp_path):
     np.testing.assert_allclose(resumed[-1].room.size, room.size, rtol=0.03)
     np.testing.assert_allclose(resumed[-1].room.world_from_room, room.world_from_room, atol=0.05)
     with pytest.raises(InputError, match="world_from_camera"):
-        follow(walk, see, Follower(None, loaded), frames=slice(1))
+        follow(walk, see, Follower(None, loaded), frames=slice(40))
+    late = Follower(None, loaded)
+    follow(walk, see, late, frames=slice(3))
+    assert follow(walk, see, late, "poses", frames=slice(3, 4))[0].room.id == room.id
 
 
 @pytest.mark.parametrize(
