@@ -50,8 +50,8 @@ class Follower:
         timings = dict(sight.timings)
         if sight.views and not self._stereo:
             raise InputError("a right view needs the calibration of both cameras: give camera=StereoRig.load(path)")
+        self._resume_saved(sight)
         seconds = self._advance_clock(sight)
-        self._resume_saved(sight, seconds)
         box, confidence, reason = self._bare(sight) if sight.featureless else self._solve(sight, seconds, timings)
         layout = sight.view.layout(box, sight.solver.evidence.size, confidence) if box else None
         if layout is None and reason is not Reason.FEATURELESS:
@@ -70,11 +70,13 @@ class Follower:
         age = sum(timings.values()) / 1e3
         return Result(state, reason, layout, self._room, changes, sight.timestamp, age, timings=timings)
 
-    def _advance_clock(self, sight: Sight) -> float:
+    def _interval(self, sight: Sight) -> float:
         """Seconds since the last frame. A clock that is missing, stands still or runs back tells nothing."""
         now, before = sight.timestamp, self._timestamp
-        seconds = now - before if now is not None and before is not None and now > before else _USUAL_INTERVAL
-        self._timestamp = now
+        return now - before if now is not None and before is not None and now > before else _USUAL_INTERVAL
+
+    def _advance_clock(self, sight: Sight) -> float:
+        seconds, self._timestamp = self._interval(sight), sight.timestamp
         self._unseen += seconds
         if self._track:
             lens, other = sight.solver.lens, self._track.flow.reference.solver.lens
@@ -82,12 +84,12 @@ class Follower:
                 self._track = None
         return seconds
 
-    def _resume_saved(self, sight: Sight, seconds: float) -> None:
+    def _resume_saved(self, sight: Sight) -> None:
         if self._saved is None:
             return
         if sight.world_from_camera is None:
             # A recording often starts with pictures, just before its first pose.
-            self._patience -= seconds
+            self._patience -= self._interval(sight)
             if sight.timestamp is not None and self._patience > 0:
                 return
             raise InputError(
