@@ -12,7 +12,7 @@ import numpy as np
 from roombox.comparison.agreement import Network, certify, compare
 from roombox.comparison.samples import DEMO_CLIP, sample_frames
 from roombox.engines.graph import Graph
-from roombox.engines.models import SHIPPED, accurate_path, find_model
+from roombox.engines.models import ACCURATE_WEIGHTS, accurate_path, find_model
 from roombox.engines.onnx_runtime import run_on_cpu
 from roombox.engines.tensorrt_engine import open_tensorrt
 from roombox.errors import ModelError
@@ -61,7 +61,7 @@ class Conversion:
         try:
             return Graph.load(path)
         except ModelError:
-            self._from_weights(SHIPPED / "accurate.safetensors").save(path)
+            self._from_weights(*ACCURATE_WEIGHTS).save(path)
             return Graph.load(path)
 
     def _source(self, model: str, precision: str) -> Graph:
@@ -72,7 +72,7 @@ class Conversion:
         # The shipped INT8 model was calibrated on far more varied frames than the demo clip's.
         return Graph.load(find_model(model, "auto" if self.sources else precision))
 
-    def _from_weights(self, path: Path) -> Graph:
+    def _from_weights(self, *paths: Path) -> Graph:
         try:
             import onnxscript  # noqa: F401 - torch would import it only in the middle of the export.
             import torch
@@ -83,8 +83,8 @@ class Conversion:
             raise ModelError(f"exporting weights needs {error.name}: install roombox's `train` extra") from error
         if self.threads:
             torch.set_num_threads(self.threads)
-        network = load_weights(path)
-        return self._checked(Graph(to_onnx(network), path), Deployed(network).infer, "PyTorch")
+        deployed = Deployed(*map(load_weights, paths))
+        return self._checked(Graph(to_onnx(deployed), paths[0]), deployed.infer, "PyTorch")
 
     def _checked(self, graph: Graph, source: Network, source_name: str) -> Graph:
         graph, agreement = certify(graph, source, self._frames(graph, _CHECK_FRAMES), self.threads)

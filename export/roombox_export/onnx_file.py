@@ -14,17 +14,24 @@ from roombox_export.lean_graph import make_lean
 from roombox_export.network.transfer import TransferNetwork
 
 OPSET = 18
+_PARTNER_SHARE = 0.4
 
 
 class Deployed(nn.Module):
     """uint8 frames in, maps out, both with channels last."""
 
-    def __init__(self, network: TransferNetwork) -> None:
+    def __init__(self, network: TransferNetwork, partner: TransferNetwork | None = None) -> None:
+        """A `partner` with another backbone makes other mistakes, so the blend of their maps beats either."""
         super().__init__()
-        self.network = network
+        self.network, self.partner = network, partner
 
     def forward(self, frame: Tensor) -> Tensor:
-        return self.network(frame).maps().permute(0, 2, 3, 1)
+        maps = self.network(frame).maps()
+        if self.partner:
+            planes = frame.float().permute(0, 3, 1, 2)
+            resized = nn.functional.interpolate(planes, self.partner.input_size[::-1], mode="bilinear")
+            maps = maps + _PARTNER_SHARE * (self.partner(resized.permute(0, 2, 3, 1)).maps() - maps)
+        return maps.permute(0, 2, 3, 1)
 
     @torch.inference_mode()
     def infer(self, frame: np.ndarray) -> np.ndarray:
@@ -32,7 +39,8 @@ class Deployed(nn.Module):
         return self(torch.from_numpy(frame)[None])[0].numpy()
 
 
-def to_onnx(network: TransferNetwork) -> onnx.ModelProto:
+def to_onnx(deployed: Deployed) -> onnx.ModelProto:
+    network = deployed.network
     width, height = network.input_size
     # Laid out channels first in memory, or the tracer would record gathers that keep every tensor channels last.
     frame = torch.zeros((1, 3, height, width), dtype=torch.uint8).permute(0, 2, 3, 1)
@@ -40,7 +48,7 @@ def to_onnx(network: TransferNetwork) -> onnx.ModelProto:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
         program = torch.onnx.export(
-            Deployed(network).eval(),
+            deployed.eval(),
             (frame,),
             input_names=[INPUT_NAME],
             output_names=[OUTPUT_NAME],

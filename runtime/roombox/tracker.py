@@ -71,7 +71,11 @@ class Tracker:
         camera axes; `depth` is z in metres, registered to the image, 0 or NaN where unknown; `right` is a
         StereoRig's other view.
         """
-        return self.follow(self.perceive(_frame(image, timestamp, world_from_camera, gravity, depth, right)))
+        return self.take(_frame(image, timestamp, world_from_camera, gravity, depth, right))
+
+    def take(self, frame: Frame) -> Result:
+        """As `update`, for a frame from `open_source`."""
+        return self.follow(self._look(frame))
 
     def stream(self, source: SourceName) -> Generator[Result, None, None]:
         """Results for a camera index, picture, folder, video, bag, URL or GStreamer pipeline."""
@@ -87,7 +91,12 @@ class Tracker:
         yield from stream(open_source(source), self.perceive, self.follow)
 
     def perceive(self, frame: Frame) -> Sight:
-        """The first half of `update`. It keeps no state, so it may run ahead on another thread."""
+        """The first half of `update`, network included. It keeps no state, so it may run ahead on another thread."""
+        sight = self._look(frame)
+        sight.solver()
+        return sight
+
+    def _look(self, frame: Frame) -> Sight:
         if self._closed:
             raise RoomboxError("this tracker is closed: make a new one")
         return look(frame, self.engine, self._camera)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from roombox.engines.maps import FACING, shrink
-from roombox_export.data.sample import MAP_SIZE, Sample
+from roombox.engines.maps import FACING, MAP_SIZE, shrink
+from roombox_export.data.sample import Sample
 
 
 def augment(sample: Sample, size: tuple[int, int], rng: np.random.Generator, harshness: float = 1.0) -> Sample:

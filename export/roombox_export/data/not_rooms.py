@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from roombox.engines.maps import CHANNELS, REGIONS
-from roombox_export.data.sample import MAP_SIZE, Sample, Source
+from roombox.engines.maps import CHANNELS, MAP_SIZE, REGIONS
+from roombox_export.data.sample import Sample, Source
 
 _SIZE = (320, 240)
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from roombox.engines.maps import CHANNELS, EDGES, FACING, REGIONS
+from roombox.engines.maps import CHANNELS, EDGES, FACING, MAP_SIZE, REGIONS
 from roombox.layout.box import CEILING, FLOOR, Boxes, face_map, wall_facing
 from roombox.layout.topologies import Region
 
-MAP_SIZE = (64, 48)
 LABEL_SIZE = (128, 96)
 """Faces are labelled at twice the maps' size, so that edges land between map pixels too."""
 EDGE_SIGMA = 2.0

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from roombox.engines.maps import CHANNELS, shrink
+from roombox.engines.maps import CHANNELS, MAP_SIZE, shrink
 from roombox.errors import InputError
 from roombox.files import cache_folder
 from roombox.solver.evidence import Evidence
@@ -18,7 +18,7 @@ from roombox.solver.pio import Solver
 from roombox.solver.priors import Lens
 from roombox.sources.open import open_source
 from roombox_export.data.cache import Arrays, cached
-from roombox_export.data.sample import MAP_SIZE, Sample, maps_from_box
+from roombox_export.data.sample import Sample, maps_from_box
 
 _LONGER_SIDE = 384
 _BOX_SHARE = 0.5

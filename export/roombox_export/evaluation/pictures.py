@@ -41,13 +41,13 @@ def score_pictures(cases: Cases, engine: Engine, optimiser: str = "pio") -> list
     for load in tqdm(cases, leave=False, disable=None):
         case = load()
         sight = look(Frame(case.image), engine, None)
-        evidence = sight.solver.evidence
+        evidence = sight.solver().evidence
         if optimiser == "pio":
             result = Follower(None).follow(sight)
             layout, tracking, spent = result.layout, result.state == "tracking", result.timings.get("cold", 0.0)
         else:
             started = time.perf_counter()
-            box = OPTIMISERS[optimiser](sight.solver)
+            box = OPTIMISERS[optimiser](sight.solver())
             spent = 1e3 * (time.perf_counter() - started)
             layout, tracking = sight.view.layout(box, evidence.size, 0.0), False
         counts = edge_counts(evidence.maps, case.mask)

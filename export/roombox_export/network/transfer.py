@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from roombox_export.data.sample import MAP_SIZE
+from roombox.engines.maps import MAP_SIZE
 from roombox_export.network.backbones import BACKBONES, Shape
 
 CLASS_COUNT = 37

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from roombox.engines.maps import CHANNELS
+from roombox.engines.maps import CHANNELS, MAP_SIZE
 from roombox.files import cache_folder
 from roombox_export.data.augment import augment
 from roombox_export.data.cache import Arrays, cached
-from roombox_export.data.sample import MAP_SIZE, Source
+from roombox_export.data.sample import Source
 from roombox_export.network.precision import mixed_precision
 from roombox_export.network.transfer import TransferNetwork
 

@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 import torch
 
-from roombox.engines.maps import shrink
+from roombox.engines.maps import MAP_SIZE, shrink
 from roombox.solver.evidence import Evidence
 from roombox.solver.pio import Solver
 from roombox.tracking.view import view_of
 from roombox_export.data.renders import HELD_OUT, Renders
-from roombox_export.data.sample import MAP_SIZE
 from roombox_export.evaluation.metrics import confusion, mean_iou
 from roombox_export.evaluation.scoring import score_layout
 from roombox_export.evaluation.test_sets import panorama_views, rendered_views

@@ -11,6 +11,7 @@ FACING = slice(6, 8)
 """Which way its wall faces (`box.wall_facing`), shrunk toward zero where that is unsure or there is no wall."""
 FLOOR_MAP, WALL_MAP, CEILING_MAP = 3, 4, 5
 CHANNELS = 8
+MAP_SIZE = (64, 48)
 
 
 def shrink(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:

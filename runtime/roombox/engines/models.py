@@ -18,6 +18,8 @@ _METADATA_KEY = "roombox"
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
 """Inside the package once installed; at the top of a checkout."""
+ACCURATE_WEIGHTS = (SHIPPED / "accurate.safetensors", SHIPPED / "fast.safetensors")
+"""The accurate model blends these two networks."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def damaged(path: Path) -> ModelError:
 
 def accurate_path() -> Path:
     """Where `roombox export --model accurate` puts its file. New shipped weights get a new name."""
-    digest = hashlib.sha256((SHIPPED / "accurate.safetensors").read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in ACCURATE_WEIGHTS)).hexdigest()[:12]
     return cache_folder() / "models" / f"accurate-{digest}.onnx"
 
 

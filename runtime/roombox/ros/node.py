@@ -143,7 +143,7 @@ class RoomboxNode(Node):
             frame = replace(frame, right=ros.image_from_message(delivery.right))
         elif self._settings.right_topic:
             self._warn("an image came without a right one of the same stamp: check right_topic and the cameras' sync")
-        result = self.tracker.follow(self.tracker.perceive(replace(frame, timestamp=seconds or None)))
+        result = self.tracker.take(replace(frame, timestamp=seconds or None))
         result = replace(result, age=time.monotonic() - delivery.arrival, dropped=delivery.dropped)
         self._diagnostics.publish(ros.diagnostics_message(result, header, self.get_name()))
         if self._overlay is not None and self._overlay.get_subscription_count():

@@ -3,6 +3,7 @@
 import time
 from typing import TYPE_CHECKING
 
+from roombox.engines.maps import MAP_SIZE
 from roombox.errors import InputError
 from roombox.layout.box import Boxes
 from roombox.result import Reason, Result, State
@@ -47,13 +48,13 @@ class Follower:
 
     def follow(self, sight: Sight) -> Result:
         started = time.perf_counter()
-        timings = dict(sight.timings)
+        earlier, timings = sum(sight.timings.values()), dict[str, float]()
         if sight.views and not self._stereo:
             raise InputError("a right view needs the calibration of both cameras: give camera=StereoRig.load(path)")
         self._resume_saved(sight)
         seconds = self._advance_clock(sight)
         box, confidence, reason = self._bare(sight) if sight.featureless else self._solve(sight, seconds, timings)
-        layout = sight.view.layout(box, sight.solver.evidence.size, confidence) if box else None
+        layout = sight.view.layout(box, MAP_SIZE, confidence) if box else None
         if layout is None and reason is not Reason.FEATURELESS:
             reason = Reason.NO_EDGES
         if self._stereo:
@@ -65,7 +66,8 @@ class Follower:
         before, self._faces = self._faces, self._room.faces if self._room else ()
         state: State = "tracking" if reason is None else "limited" if layout or self._room else "lost"
         spent = 1e3 * (time.perf_counter() - started)
-        timings["room"] = spent - sum(timings.get(stage, 0) for stage in ("motion", "solve", "review", "cold"))
+        timings = sight.timings | timings
+        timings["room"] = earlier + spent - sum(timings.values())
         changes = Changes.between(before, self._faces)
         age = sum(timings.values()) / 1e3
         return Result(state, reason, layout, self._room, changes, sight.timestamp, age, timings=timings)
@@ -79,7 +81,7 @@ class Follower:
         seconds, self._timestamp = self._interval(sight), sight.timestamp
         self._unseen += seconds
         if self._track:
-            lens, other = sight.solver.lens, self._track.flow.reference.solver.lens
+            lens, other = sight.lens, self._track.flow.reference.lens
             if lens.known != other.known or abs(lens.intrinsics - other.intrinsics).max() > 0.5:
                 self._track = None
         return seconds
@@ -122,7 +124,7 @@ class Follower:
             if self._doubted >= _SECOND_OPINION_SECONDS:
                 self._doubted = 0
                 fresh = self._cold(sight, timings)
-                new, old = (sight.solver.evidence.fit(t.belief.box).energy[0] for t in (fresh, track))
+                new, old = (sight.solver().evidence.fit(t.belief.box).energy[0] for t in (fresh, track))
                 established = track.placement.survey.established.any()
                 better = (fresh.confident or not established) and new < old - _CLEARLY_BETTER
                 self._strikes = self._strikes + 1 if better else 0
@@ -143,6 +145,7 @@ class Follower:
         return not track.left and self._unseen <= COAST_SECONDS
 
     def _cold(self, sight: Sight, timings: dict[str, float]) -> Track:
+        sight.solver()  # Timed apart.
         started = time.perf_counter()
         track = Track.cold(sight, self._camera_height)
         timings["cold"] = 1e3 * (time.perf_counter() - started)

@@ -26,17 +26,23 @@ class Fusion:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self._weight = 4 * _trust(evidence.size)
+        self._turn, self._step = np.eye(3), np.zeros(3)
 
-    def add(self, new: Evidence, before: Boxes, after: Boxes, step: np.ndarray, shift: float) -> Evidence:
-        """Take in a frame. Since the last one the box has moved as given, and the camera by `step` along its axes."""
-        size = new.size
+    def move(self, turn: np.ndarray, step: np.ndarray) -> None:
+        """The camera has turned about its own axes, and stepped along the room's."""
+        self._turn, self._step = self._turn @ cv2.Rodrigues(turn)[0], self._step + step
+
+    def add(self, new: Evidence, after: Boxes, shift: float) -> Evidence:
+        """Take in a frame, whose box is `after`."""
+        size, before, step = new.size, after.rotation[0] @ self._turn.T, self._step
+        self._turn, self._step = np.eye(3), np.zeros(3)
         # Parallax is taken to be that of the face in the middle of the picture.
         planes, unproject = after.planes()[0], ray_from_pixel(after.intrinsics[0])
         ahead = planes[(planes @ (size[0] / 2, size[1] / 2, 1)).argmax()]
-        rays = before.rotation[0].T @ (after.rotation[0] @ unproject + step[:, None] * ahead)
+        rays = before.T @ (after.rotation[0] @ unproject + step[:, None] * ahead)
         warp = partial(cv2.warpPerspective, M=np.linalg.solve(unproject, rays), dsize=size, flags=_BACKWARD)
         old = warp(self.evidence.maps, borderMode=cv2.BORDER_REPLICATE)
-        turn = complex(*wall_facing(after.rotation[0])) / complex(*wall_facing(before.rotation[0]))
+        turn = complex(*wall_facing(after.rotation[0])) / complex(*wall_facing(before))
         old[..., FACING].view(np.complex64)[...] *= turn
         fresh = _trust(size) * np.float32(shift)
         self._weight = warp(self._weight) * np.float32(np.exp(-shift / MEMORY)) + fresh

@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 
+from roombox.engines.maps import MAP_SIZE
 from roombox.layout.box import FLOOR, Boxes
 from roombox.poses import inverse, pose_of
 from roombox.room.room import Room, ScaleSource
@@ -42,11 +43,11 @@ class Placement:
                 return None
             nearness[face.index] = 1 / distance
             variance[6 + face.index] = (0.3 * face.distance_uncertainty / distance) ** 2
-        variance[:4] = 1e-5, 1e-5, 1e-5, 0 if sight.solver.lens.known else 0.01
-        size = sight.solver.evidence.size
+        variance[:4] = 1e-5, 1e-5, 1e-5, 0 if sight.lens.known else 0.01
+        size = MAP_SIZE
         box = Boxes(pose[None, :3, :3], nearness[None], room.camera.intrinsics[None]).resized(room.camera.size, size)
-        if sight.solver.lens.known:
-            box = Boxes(box.rotation, box.nearness, sight.solver.lens.intrinsics[None])
+        if sight.lens.known:
+            box = Boxes(box.rotation, box.nearness, sight.lens.intrinsics[None])
         placement = Placement(Scale(None, (1.0, room.scale_source)))
         placement.survey.recall(room.faces)
         placement.id, placement._lock = room.id, np.array([0.0, 0, 1])
@@ -82,6 +83,6 @@ class Placement:
             spreads = np.hypot(belief.relative_spread(FLOOR), _LEAST_UNCERTAINTY) / belief.box.nearness[0]
             self.survey.publish(self.id, spreads, origin, unit, self._height)
         self._source, faces = source, tuple(self.survey.faces.values())
-        camera = sight.view.source_camera(belief.box, sight.solver.evidence.size)
-        guessed = not sight.solver.lens.known
+        camera = sight.view.source_camera(belief.box, MAP_SIZE)
+        guessed = not sight.lens.known
         return Room(self.id, faces, room_from_camera, camera, guessed, source, self._world_from_room)

@@ -46,7 +46,7 @@ class Scale:
             self._by_depth.extend(_reading(box, *_sample_depth(sight, sight.depth, box), _LEAST_DEPTH_POINTS))
             return
         # A guessed lens would turn part of each rotation into parallax, and so invent metres.
-        usable = sight.solver.lens.known and flow.reference is sight and not self._camera_height
+        usable = sight.lens.known and flow.reference is sight and not self._camera_height
         if usable and sight.world_from_camera is not None:
             points, depths = _triangulate(flow, box, sight.world_from_camera)
             self._by_poses.extend(_reading(box, points, depths, _LEAST_TRIANGULATED))
@@ -67,7 +67,7 @@ def farthest_cluster(ratios: np.ndarray, least: int) -> list[float]:
 
 
 def _sample_depth(sight: Sight, depth: np.ndarray, box: Boxes) -> tuple[np.ndarray, np.ndarray]:
-    evidence = sight.solver.evidence
+    evidence = sight.solver().evidence
     points = evidence.cell_centres
     camera = sight.view.source_camera(box, evidence.size)
     pixels = camera.pixels((ray_from_pixel(box.intrinsics[0]) @ points).T)

@@ -1,18 +1,21 @@
 """All that is worked out from a frame alone, before any memory is touched."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 
 from roombox.camera import Camera
 from roombox.engines.contract import Engine
-from roombox.engines.maps import shrink
+from roombox.engines.maps import MAP_SIZE, shrink
 from roombox.errors import InputError
 from roombox.poses import as_pose
 from roombox.solver.evidence import Evidence
 from roombox.solver.pio import Solver
+from roombox.solver.priors import Lens
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
 from roombox.stereo.rows import check_same_size
@@ -25,10 +28,13 @@ _LEAST_STRUCTURE = 0.25
 _IMPLAUSIBLE_DEPTH = 100.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sight:
     view: View
-    solver: Solver
+    lens: Lens
+    up: np.ndarray | None
+    network: Callable[[], np.ndarray]
+    """Gives this frame's maps."""
     grey: np.ndarray
     """The solved view, GREY_SCALE times the maps' size."""
     thumbnail: np.ndarray
@@ -39,6 +45,15 @@ class Sight:
     timings: dict[str, float]
     views: tuple[np.ndarray, np.ndarray] | None = None
     """A stereo rig's left and right pictures."""
+    _solver: Solver | None = None
+
+    def solver(self) -> Solver:
+        """The network runs on the first call, so a frame that is only carried along does not pay for it."""
+        if self._solver is None:
+            started = time.perf_counter()
+            self._solver = Solver(Evidence(self.network()), self.lens, self.up)
+            self.timings["network"] = 1e3 * (time.perf_counter() - started)
+        return self._solver
 
     @property
     def featureless(self) -> bool:
@@ -49,7 +64,7 @@ class Sight:
 
 
 def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
-    """Check a frame's inputs and run the network on it. A `camera` given here overrides the frame's own."""
+    """Check a frame's inputs and prepare it for the network. A `camera` given here overrides the frame's own."""
     started = time.perf_counter()
     image = as_image(frame.image)
     try:
@@ -62,19 +77,11 @@ def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
     if views:
         check_same_size(*views)
     picture = view.picture(image, engine.input_size)
-    prepared = time.perf_counter()
-    evidence = Evidence(engine.infer(picture))
-    inferred = time.perf_counter()
-    grey = shrink(
-        cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (GREY_SCALE * evidence.size[0], GREY_SCALE * evidence.size[1])
-    )
-    thumbnail = shrink(grey, evidence.size).astype(np.float32)
-    timings = {
-        "prepare": 1e3 * (prepared - started + time.perf_counter() - inferred),
-        "network": 1e3 * (inferred - prepared),
-    }
-    solver = Solver(evidence, view.lens(evidence.size), up)
-    return Sight(view, solver, grey, thumbnail, timestamp, pose, depth, timings, views)
+    grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (GREY_SCALE * MAP_SIZE[0], GREY_SCALE * MAP_SIZE[1]))
+    thumbnail = shrink(grey, MAP_SIZE).astype(np.float32)
+    timings = {"prepare": 1e3 * (time.perf_counter() - started)}
+    network = partial(engine.infer, picture)
+    return Sight(view, view.lens(MAP_SIZE), up, network, grey, thumbnail, timestamp, pose, depth, timings, views)
 
 
 def _numbers(value: object, shape: tuple[int, ...], complaint: str) -> np.ndarray:

@@ -1,11 +1,14 @@
 """One room, followed for as long as each frame leads on from the last."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from roombox.engines.maps import MAP_SIZE
 from roombox.layout.box import CEILING, FLOOR, Boxes
 from roombox.poses import inverse
 from roombox.solver.confidence import CONFIDENT, confidence
@@ -25,8 +28,8 @@ from roombox.tracking.sight import Sight
 _SPACING = 1.2
 _FRESH_VIEW = 6.0
 """Map pixels of motion after which the network's errors count as new ones."""
-_REVIEW_AFTER = (3.5, 0.09)
-"""Map pixels of motion, or seconds. Less than that changes too little to ask about."""
+_CORRECT_AFTER = (5.0, 0.2, 3)
+"""Map pixels of motion, seconds, or frames. Until then the network would only repeat itself."""
 _ENTERING_SHARES = (0.02, 0.08, 0.22)
 _CHANGE_VOTES = 3.0
 """Energy that a face's coming or going must win, over the last few frames, to be believed."""
@@ -41,67 +44,89 @@ _LINES_AFTER = 10.0
 _LEAST_ZOOM_VARIANCE = 0.01
 
 
+@contextmanager
+def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    timings[stage] = timings.get(stage, 0) + 1e3 * (time.perf_counter() - started)
+
+
 class Track:
     def __init__(self, sight: Sight, belief: Belief, placement: Placement, level: bool) -> None:
         """`level`: the camera stays at one height."""
         self.belief, self.placement = belief, placement
         self.flow = Flow(sight)
-        self._fusion = Fusion(sight.solver.evidence)
+        self._fusion = Fusion(sight.solver().evidence)
         self.left = False
         """The camera has passed through a face, as at a doorway."""
         self._pace = Pace(level)
         self._votes = np.zeros(6)
         self._host = sight.world_from_camera
-        fit = sight.solver.evidence.fit(belief.box)
-        self._unreviewed = np.zeros(2)
+        fit = sight.solver().evidence.fit(belief.box)
+        self._uncorrected = np.zeros(3)
+        """Counted as in _CORRECT_AFTER."""
+        self._zoom = np.zeros(2)
+        """Meanwhile: the sum of the measured zooms, each times its information, and the sum of that."""
+        self._unreviewed: tuple[Sight, float, float] | None = None
         self._since_lines = _LINES_AFTER
-        self.confidence = confidence(sight.solver.evidence, fit)
+        self.confidence = confidence(sight.solver().evidence, fit)
         self.confident = self.confidence >= CONFIDENT
         self._record(sight, fit, 2.0)
 
     @staticmethod
     def cold(sight: Sight, camera_height: float | None) -> "Track":
-        solver = sight.solver
+        solver = sight.solver()
         box = solver.square_up(solver.cold(), Lines(sight.grey, solver.evidence.size))
         shown = solver.evidence.fit(box).areas[0] > 0
         belief = Belief.from_solution(box, solver.load(box, _SPACING).stiffness[0] + DAMPING, shown)
         return Track(sight, belief, Placement(Scale(camera_height)), level=camera_height is not None)
 
     def follow(self, sight: Sight, seconds: float, timings: dict[str, float]) -> bool:
-        """Carry the box on to a frame this much later, and correct it. False if the frame does not lead on."""
-        started = time.perf_counter()
-        before, position = self.belief.box, self.belief.position
-        motion = self.carry(sight, seconds)
-        carried = time.perf_counter()
-        timings["motion"] = 1e3 * (carried - started)
+        """Carry the box on to a frame this much later, and correct it if that is due. False if it does not lead on.
+
+        A correction, its review and the search for lines fall on different frames, so that none takes long.
+        """
+        busy = self._unreviewed is not None
+        self._review(timings)
+        with _timed(timings, "motion"):
+            motion = self.carry(sight, seconds)
         if motion is None:
             return False
-        # A still camera shows nothing new, so its corners stay exactly where they are.
-        if motion is not STILL:
-            box, step = self.belief.box, self.belief.position - position
-            fused = self._fusion.add(sight.solver.evidence, before, box, step, motion.shift)
-            load = replace(sight.solver, evidence=fused).load(box, _SPACING)
-            zoom = motion.zoom and (motion.zoom[0], 4 * motion.zoom[1] + _LEAST_ZOOM_VARIANCE)
-            self.belief.correct(load, min(motion.shift / _FRESH_VIEW, 1), zoom)
-        solved = time.perf_counter()
-        timings["solve"] = 1e3 * (solved - carried)
-        self._unreviewed += (motion.shift, seconds)
-        self._since_lines += motion.shift
-        if (self._unreviewed >= _REVIEW_AFTER).any() or sight.depth is not None:
-            self._review(sight, self._unreviewed[0], self._unreviewed[1], moving=motion is not STILL)
-            self._unreviewed[:] = 0
-            if self._since_lines > _LINES_AFTER:
-                self._since_lines = 0
-                lines = Lines(sight.grey, sight.solver.evidence.size)
-                self.belief.correct(lines.load(self.belief.box, sight.solver.lens.known), 1, None)
-            timings["review"] = 1e3 * (time.perf_counter() - solved)
+        blind = motion is not STILL and motion.zoom is None
+        if blind or sight.depth is not None or (self._uncorrected >= _CORRECT_AFTER).any():
+            self._correct(sight, timings)
+            busy = True
+            if sight.depth is not None:
+                self._review(timings)
+        if self._since_lines > _LINES_AFTER * (1.5 if busy else 1):
+            with _timed(timings, "lines"):
+                self.belief.correct(Lines(sight.grey, MAP_SIZE).load(self.belief.box, sight.lens.known), 1, None)
+            self._since_lines = 0
         return True
 
-    def _review(self, sight: Sight, shift: float, seconds: float, moving: bool) -> None:
-        """Weigh the box against its neighbours, and take note of what was seen."""
-        evidence = self._fusion.evidence if moving else sight.solver.evidence
+    def _correct(self, sight: Sight, timings: dict[str, float]) -> None:
+        solver, (shift, seconds, _) = sight.solver(), self._uncorrected
+        # A still camera shows nothing new, so its corners stay exactly where they are.
+        if shift:
+            with _timed(timings, "solve"):
+                fused = replace(solver, evidence=self._fusion.add(solver.evidence, self.belief.box, shift))
+                weighted, information = self._zoom
+                zoom = (weighted / information, 1 / information) if information else None
+                self.belief.correct(fused.load(self.belief.box, _SPACING), min(shift / _FRESH_VIEW, 1), zoom)
+        self._unreviewed = sight, shift, seconds
+        self._uncorrected[:] = self._zoom[:] = 0
+
+    def _review(self, timings: dict[str, float]) -> None:
+        """Weigh the last corrected box against its neighbours, and take note of what was seen."""
+        if self._unreviewed:
+            with _timed(timings, "review"):
+                self._weigh(*self._unreviewed)
+            self._unreviewed = None
+
+    def _weigh(self, sight: Sight, shift: float, seconds: float) -> None:
+        evidence = self._fusion.evidence if shift else sight.solver().evidence
         weight = min(shift / _FRESH_VIEW, 1.0)
-        boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES) if moving else self.belief.box
+        boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES) if shift else self.belief.box
         fit = evidence.fit(boxes)
         self.confidence += (confidence(evidence, fit) - self.confidence) * (1 - np.exp(-seconds / _CONFIDENCE_SECONDS))
         self.confident = self.confidence >= CONFIDENT * (0.8 if self.confident else 1)
@@ -128,12 +153,18 @@ class Track:
         step, covariance = self._pace.take(taken, box, seconds, hosted)
         if taken is not STILL:
             self.left = not self.belief.move(taken.turn, step, covariance)
+            self._fusion.move(taken.turn, step)
+        self._unreviewed = None
+        self._uncorrected += (motion.shift, seconds, 1)
+        self._since_lines += motion.shift
+        if motion.zoom:
+            self._zoom += np.array([motion.zoom[0], 1]) / (4 * motion.zoom[1] + _LEAST_ZOOM_VARIANCE)
         return None if self.left else motion
 
     def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
         if self.confident:
             placement, belief = self.placement, self.belief
-            placement.survey.observe(sight.solver.evidence.size, belief, fit, max(weight, 0.1))
+            placement.survey.observe(MAP_SIZE, belief, fit, max(weight, 0.1))
             placement.scale.observe(sight, belief.box, self.flow)
 
     def _change_topology(self, boxes: Boxes, gains: np.ndarray, weight: float, shown: np.ndarray) -> None:

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from roombox.engines.maps import FACING, FLOOR_MAP
+from roombox.engines.maps import FACING, FLOOR_MAP, MAP_SIZE
 from roombox.layout.box import OUTWARD, Boxes, face_map, room_from_camera
 from roombox_export.data.augment import augment
 from roombox_export.data.panoramas import Shot, load_panoramas
-from roombox_export.data.sample import MAP_SIZE, Sample, maps_from_box
+from roombox_export.data.sample import Sample, maps_from_box
 
 DISTANCES = np.array([2, 3, 1.5, 1.2, 1, 0.8])
 TURN = 0.4

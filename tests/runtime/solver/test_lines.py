@@ -1,10 +1,10 @@
 import cv2
 import numpy as np
 
+from roombox.engines.maps import MAP_SIZE
 from roombox.layout.box import Boxes, room_from_camera
 from roombox.solver.lines import Lines
 from roombox.solver.motion import moved
-from roombox_export.data.sample import MAP_SIZE
 from roombox_export.evaluation import clips
 
 

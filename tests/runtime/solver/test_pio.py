@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from roombox.engines.maps import MAP_SIZE
 from roombox.layout.box import Boxes, face_map, room_from_camera, visible_segments
 from roombox.layout.projection import project
 from roombox.layout.topologies import TOPOLOGIES
@@ -10,7 +11,7 @@ from roombox.solver.evidence import Evidence
 from roombox.solver.motion import FREEDOMS, end_mobility, moved
 from roombox.solver.pio import Solver
 from roombox.solver.priors import Lens
-from roombox_export.data.sample import MAP_SIZE, maps_from_box
+from roombox_export.data.sample import maps_from_box
 from roombox_export.evaluation.metrics import pixel_error
 from roombox_export.evaluation.optimisers import OPTIMISERS
 

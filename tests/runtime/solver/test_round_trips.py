@@ -4,11 +4,12 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from roombox.engines.maps import MAP_SIZE
 from roombox.layout.box import FLOOR, Boxes, face_map, room_from_camera
 from roombox.solver.evidence import Evidence
 from roombox.solver.pio import Solver
 from roombox.solver.priors import Lens
-from roombox_export.data.sample import MAP_SIZE, maps_from_box
+from roombox_export.data.sample import maps_from_box
 from roombox_export.evaluation.metrics import pixel_error
 
 SEEDS = st.integers(0, 10**6)
