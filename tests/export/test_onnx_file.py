@@ -3,6 +3,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -27,11 +28,9 @@ WEIGHTS = models.SHIPPED / "fast.safetensors"
 def exported(tmp_path_factory):
     """The fast weights, put through `export --model accurate`, which real accurate weights need the model hub for."""
     folder = tmp_path_factory.mktemp("export")
-    (folder / "accurate.safetensors").write_bytes(WEIGHTS.read_bytes())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROOMBOX_CACHE", str(folder))
-        patch.setattr(models, "SHIPPED", folder)
-        patch.setattr(conversion, "SHIPPED", folder)
+        patch.setattr(conversion, "ACCURATE_WEIGHTS", [WEIGHTS])
         assert main(["export", "--model", "accurate", "--threads", "1"]) == 0
         return models.find_model("accurate")
 
@@ -43,6 +42,14 @@ def test_the_export_and_the_shipped_file_give_the_maps_that_the_weights_do(expor
     for model in (exported, "fast"):
         with closing(open_engine(model, "cpu", threads=1)) as engine:
             assert map_difference(engine.infer(frame), expected) < 0.005
+
+
+def test_a_partner_is_blended_in(demo_frames):
+    network, partner = load_weights(WEIGHTS), load_weights(WEIGHTS)
+    partner.layout.bias.data += 1
+    frame = cv2.resize(demo_frames[0], network.input_size)
+    alone, other, blend = (Deployed(*nets).infer(frame) for nets in ([network], [partner], [network, partner]))
+    np.testing.assert_allclose(blend, 0.6 * alone + 0.4 * other, atol=1e-4)
 
 
 def test_the_export_carries_its_reference_and_no_paths(exported):

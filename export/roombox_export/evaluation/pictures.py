@@ -19,7 +19,7 @@ from roombox_export.evaluation.edges import edge_counts, edge_scores
 from roombox_export.evaluation.optimisers import OPTIMISERS
 from roombox_export.evaluation.scoring import score_layout
 
-_BADLY_WRONG = 0.25
+BADLY_WRONG = 0.25
 _TILE = (320, 240)
 _SHEET = (5, 4)
 
@@ -71,8 +71,8 @@ def summarise(scores: list[Scored]) -> dict[str, float | None]:
         "tracking %": percent([score.tracking for score in scores]),
         "pixel error % when tracking": percent([score.pixel_error for score in scores if score.tracking]),
         "pixel error % when not": percent([score.pixel_error for score in scores if not score.tracking]),
-        "pictures over 25% error": sum(error > _BADLY_WRONG for error in errors),
-        "tracking % of those": percent([score.tracking for score in scores if score.pixel_error > _BADLY_WRONG]),
+        "pictures over 25% error": sum(error > BADLY_WRONG for error in errors),
+        "tracking % of those": percent([score.tracking for score in scores if score.pixel_error > BADLY_WRONG]),
         "median solve ms": round(float(np.median([score.solve_ms for score in scores])), 1),
     }
     edges = edge_scores(np.array([score.edge_counts for score in scores]))

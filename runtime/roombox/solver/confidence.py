@@ -1,27 +1,22 @@
-"""How likely it is that a solved box is about right."""
+"""How likely it is that a solved box is about right. `roombox_export.evaluation.fit_confidence` fits the numbers."""
 
 import numpy as np
 
-from roombox.engines.maps import EDGES, FACING, REGIONS
+from roombox.engines.maps import EDGES, REGIONS
 from roombox.solver.evidence import Evidence, Fit
 
-CONFIDENT = 0.5
-_WEIGHTS = np.array([-2.4, 5.0, -0.4, 3.2, -5.7])
-_BIAS = 5.1
+CONFIDENT = 0.778
+_WEIGHTS = np.array([2.94, 8.09, -7.94])
 
 
-def fit_features(evidence: Evidence, fit: Fit, row: int = 0) -> np.ndarray:
-    """Agreement with the regions and with the walls' facing; the edges' mean and least support; stray edge mass."""
-    area = evidence.size[0] * evidence.size[1]
-    own = fit.segments.room == row
-    support, length = fit.support[own], fit.segments.length[own]
-    earned = float(support @ length)
-    weakest = float((support + np.maximum(1 - length / 16, 0)).min(initial=1))
-    mass = float(evidence.cells[EDGES].sum()) / evidence.cells.shape[1] * area
-    scores = fit.face_scores[row] / area
-    stray = 1 - 2.5 * earned / (mass + 1)
-    return np.array([scores[REGIONS].sum(), scores[FACING].sum(), earned / (length.sum() + 4), weakest, stray])
+def fit_features(evidence: Evidence, fit: Fit) -> np.ndarray:
+    """For row 0: the edge maps' crispness and support for its edges; its agreement with the regions; 1."""
+    own = fit.segments.room == 0
+    length, edges = fit.segments.length[own], evidence.cells[EDGES].ravel()
+    crispness, support = edges @ edges / (edges.sum() + 1), fit.support[own] @ length / (length.sum() + 4)
+    agreement = fit.face_scores[0, REGIONS].sum() / (evidence.size[0] * evidence.size[1])
+    return np.array([crispness + 0.5 * support, agreement, 1])
 
 
-def confidence(evidence: Evidence, fit: Fit, row: int = 0) -> float:
-    return float(1 / (1 + np.exp(-_BIAS - _WEIGHTS @ fit_features(evidence, fit, row))))
+def confidence(evidence: Evidence, fit: Fit) -> float:
+    return float(1 / (1 + np.exp(-_WEIGHTS @ fit_features(evidence, fit))))

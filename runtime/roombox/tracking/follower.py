@@ -20,8 +20,8 @@ _USUAL_INTERVAL = 1 / 30
 COAST_SECONDS = 2.0
 _SECOND_OPINION_SECONDS = 0.3
 _POSE_WAIT_SECONDS = 1.0
-_CLEARLY_BETTER = 120.0
-"""Energy by which a cold solve must beat the tracked box to count against it."""
+_BETTER, _CLEARLY_BETTER = 30.0, 120.0
+"""Energy by which a cold solve must beat the tracked box to be shown in its place, and to count against it."""
 _STRIKES = 4
 
 
@@ -61,7 +61,7 @@ class Follower:
             self._stereo.follow(sight, self._track if reason is None else None, seconds)
         if self._track is None:
             self._room = None
-        elif not self._unseen:
+        elif not self._unseen and (self._track.confident or self._track.placement.id):
             self._room = self._track.placement.room(self._track.belief, sight)
         before, self._faces = self._faces, self._room.faces if self._room else ()
         state: State = "tracking" if reason is None else "limited" if layout or self._room else "lost"
@@ -119,13 +119,15 @@ class Follower:
         track = self._track
         if track and track.follow(sight, self._unseen, timings):
             self._unseen = 0
-            self._doubted = 0 if track.confident else self._doubted + seconds
+            self._doubted = _SECOND_OPINION_SECONDS if track.confident else self._doubted + seconds
             self._strikes *= not track.confident
-            if self._doubted >= _SECOND_OPINION_SECONDS:
+            if self._doubted > _SECOND_OPINION_SECONDS:
                 self._doubted = 0
                 fresh = self._cold(sight, timings)
                 new, old = (sight.solver().evidence.fit(t.belief.box).energy[0] for t in (fresh, track))
-                established = track.placement.survey.established.any()
+                if track.moving and new < old - _BETTER:
+                    track.guess = fresh.belief.box
+                established = track.placement.id is not None
                 better = (fresh.confident or not established) and new < old - _CLEARLY_BETTER
                 self._strikes = self._strikes + 1 if better else 0
                 if self._strikes >= (_STRIKES if established else 1):
@@ -139,7 +141,11 @@ class Follower:
                     return fresh.belief.box, fresh.confidence, Reason.LOW_CONFIDENCE
                 return fresh.belief.box, fresh.confidence, Reason.MOTION_LOST
             track = self._start(fresh)
-        return track.belief.box, float(track.confidence), None if track.confident else Reason.LOW_CONFIDENCE
+        return (
+            track.guess or track.belief.box,
+            float(track.confidence),
+            None if track.confident else Reason.LOW_CONFIDENCE,
+        )
 
     def _may_return(self, track: Track) -> bool:
         return not track.left and self._unseen <= COAST_SECONDS

@@ -39,6 +39,9 @@ _WELL_SEEN = 3.0
 """A face with this many confident looks is moved out of view rather than forgotten."""
 _VOTE_MEMORY = 0.6
 _CONFIDENCE_SECONDS = 0.15
+_HYSTERESIS = 0.75
+_WORTH_RECORDING = 0.45
+"""A face's median can afford looks of this confidence, though no room begins on them."""
 _LINES_AFTER = 10.0
 """Map pixels of motion. Finding lines costs as much as the network does."""
 _LEAST_ZOOM_VARIANCE = 0.01
@@ -51,6 +54,10 @@ def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
     timings[stage] = timings.get(stage, 0) + 1e3 * (time.perf_counter() - started)
 
 
+def _turned(box: Boxes, turn: np.ndarray) -> Boxes:
+    return Boxes(box.rotation @ cv2.Rodrigues(turn)[0], box.nearness, box.intrinsics)
+
+
 class Track:
     def __init__(self, sight: Sight, belief: Belief, placement: Placement, level: bool) -> None:
         """`level`: the camera stays at one height."""
@@ -59,6 +66,9 @@ class Track:
         self._fusion = Fusion(sight.solver().evidence)
         self.left = False
         """The camera has passed through a face, as at a doorway."""
+        self.moving = False
+        self.guess: Boxes | None = None
+        """While the track is in doubt, a box that suits the picture better and owes nothing to the room."""
         self._pace = Pace(level)
         self._votes = np.zeros(6)
         self._host = sight.world_from_camera
@@ -92,7 +102,7 @@ class Track:
             motion = self.carry(sight, seconds)
         if motion is None:
             return False
-        blind = motion is not STILL and motion.zoom is None
+        blind = self.moving and motion.zoom is None
         if blind or sight.depth is not None or (self._uncorrected >= _CORRECT_AFTER).any():
             self._correct(sight, timings)
             busy = True
@@ -113,6 +123,7 @@ class Track:
                 weighted, information = self._zoom
                 zoom = (weighted / information, 1 / information) if information else None
                 self.belief.correct(fused.load(self.belief.box, _SPACING), min(shift / _FRESH_VIEW, 1), zoom)
+                self.guess = self.guess and fused.relax(self.guess, (_SPACING,))
         self._unreviewed = sight, shift, seconds
         self._uncorrected[:] = self._zoom[:] = 0
 
@@ -129,14 +140,15 @@ class Track:
         boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES) if shift else self.belief.box
         fit = evidence.fit(boxes)
         self.confidence += (confidence(evidence, fit) - self.confidence) * (1 - np.exp(-seconds / _CONFIDENCE_SECONDS))
-        self.confident = self.confidence >= CONFIDENT * (0.8 if self.confident else 1)
+        self.confident = self.confidence >= CONFIDENT * (_HYSTERESIS if self.confident else 1)
         self._record(sight, fit, weight)
+        if self.guess and (self.confident or (shift and evidence.fit(self.guess).energy[0] > fit.energy[0])):
+            self.guess = None
         self._change_topology(boxes, fit.energy[0] - fit.energy, weight, fit.areas[0] > 0)
 
     def predicted(self, seconds: float) -> Boxes:
         """The box if the camera went on turning unseen."""
-        box = self.belief.box
-        return Boxes(box.rotation @ cv2.Rodrigues(self._pace.spin * seconds)[0], box.nearness, box.intrinsics)
+        return _turned(self.belief.box, self._pace.spin * seconds)
 
     def carry(self, sight: Sight, seconds: float) -> Motion | None:
         """Move the box by the camera's motion. None if that cannot be measured, or leads out of the box."""
@@ -148,12 +160,13 @@ class Track:
         motion = measure_motion(self.flow, sight, box, expected, hosted)
         if motion is None:
             return None
-        self._host = host
+        self._host, self.moving = host, motion is not STILL
         taken = expected if metres or (hosted and motion is STILL) else motion
         step, covariance = self._pace.take(taken, box, seconds, hosted)
         if taken is not STILL:
             self.left = not self.belief.move(taken.turn, step, covariance)
             self._fusion.move(taken.turn, step)
+            self.guess = self.guess and _turned(self.guess, taken.turn)
         self._unreviewed = None
         self._uncorrected += (motion.shift, seconds, 1)
         self._since_lines += motion.shift
@@ -162,7 +175,7 @@ class Track:
         return None if self.left else motion
 
     def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
-        if self.confident:
+        if self.confidence > _WORTH_RECORDING:
             placement, belief = self.placement, self.belief
             placement.survey.observe(MAP_SIZE, belief, fit, max(weight, 0.1))
             placement.scale.observe(sight, belief.box, self.flow)

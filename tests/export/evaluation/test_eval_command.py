@@ -14,15 +14,19 @@ def figures(capsys, *arguments):
 def test_the_shipped_model_holds_its_error_on_hedau(shared_data, tmp_path, capsys):
     found = figures(capsys, "hedau", shared_data / "hedau", "--sheet", tmp_path / "worst.jpg")
     assert found["pictures"] == 209
-    assert found["pixel error %"] < 9.5
+    assert found["pixel error %"] < 6.7
     assert found["tracking %"] >= 85
     assert found["pixel error % when not"] > 1.5 * found["pixel error % when tracking"]
     assert cv2.imread(str(tmp_path / "worst.jpg")).shape == (960, 1600, 3)
 
 
-def test_tracking_beats_solving_cold_on_real_turns(shared_data, capsys):
+def test_most_wrong_rooms_that_are_not_boxes_are_not_trusted(shared_data, capsys):
+    assert figures(capsys, "panoramas", shared_data / "panoramas" / "not-a-box")["tracking % of those"] <= 25
+
+
+def test_tracking_keeps_up_with_solving_cold_on_real_turns(shared_data, capsys):
     found = figures(capsys, "turns", shared_data / "panoramas" / "val", "--count", 4)
-    assert found["tracked over cold"] < 1
+    assert found["tracked over cold"] < 1.1
     assert found["median floor plan error %"] < 15
 
 

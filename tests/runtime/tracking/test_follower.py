@@ -73,6 +73,12 @@ def test_turning_on_the_spot_gives_poses_no_scale(walk, see):
     assert results[-1].room.scale_source is None and results[-1].room.world_from_room is None
 
 
+def test_the_network_runs_on_a_third_of_a_turns_frames_and_on_all_of_a_jerky_ones(walk, see):
+    smooth, jerky = (follow(walk, see, Follower(1.4), frames=slice(None, None, step)) for step in (1, 7))
+    assert 0.3 < np.mean(["network" in result.timings for result in smooth]) < 0.45
+    assert all("network" in result.timings for result in jerky)
+
+
 def test_dropped_frames_do_not_lose_the_room(walk, see):
     results = follow(walk, see, Follower(1.4), frames=slice(None, None, 4))
     assert len({result.room.id for result in results}) == 1

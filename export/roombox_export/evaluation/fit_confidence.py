@@ -1,0 +1,56 @@
+"""Fit the numbers in `roombox.solver.confidence` to the fast model, on views of panoramas that it did not train on.
+
+python -m roombox_export.evaluation.fit_confidence BOXES NOT_BOXES
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from roombox.engines.choose import open_engine
+from roombox.engines.contract import Engine
+from roombox.engines.maps import MAP_SIZE
+from roombox.solver.confidence import fit_features
+from roombox.sources.frame import Frame
+from roombox.tracking.sight import look
+from roombox.tracking.track import Track
+from roombox_export.evaluation.pictures import BADLY_WRONG
+from roombox_export.evaluation.scoring import score_layout
+from roombox_export.evaluation.test_sets import panorama_views
+
+_ABOUT_RIGHT = 0.15
+_LET_THROUGH = 0.21
+"""Of the badly wrong views of rooms that are not boxes."""
+_SCORED_VIEWS, _VIEWS = 700, 1400
+"""`roombox eval` scores the first views, so the fit takes those after them."""
+
+
+def observe(folder: Path, engine: Engine) -> tuple[np.ndarray, np.ndarray]:
+    """Each view's features and pixel error."""
+    features, errors = [], []
+    for load in panorama_views(folder, _SCORED_VIEWS + _VIEWS)[_SCORED_VIEWS:]:
+        case = load()
+        sight = look(Frame(case.image), engine, None)
+        box, evidence = Track.cold(sight, None).belief.box, sight.solver().evidence
+        features.append(fit_features(evidence, evidence.fit(box)))
+        errors.append(score_layout(case, sight.view.layout(box, MAP_SIZE, 0))[0])
+    return np.array(features), np.array(errors)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs=2)
+    engine = open_engine(threads=1)
+    boxes, others = (observe(folder, engine) for folder in parser.parse_args().folders)
+    features, errors = map(np.concatenate, zip(boxes, others, strict=True))
+    signed = features * np.where(errors < _ABOUT_RIGHT, 1, -1)[:, None]
+    weights = minimize(lambda weights: np.logaddexp(0, -signed @ weights).mean(), np.zeros(signed.shape[1])).x.round(2)
+    threshold = np.quantile(expit(others[0][others[1] > BADLY_WRONG] @ weights), 1 - _LET_THROUGH)
+    print(f"CONFIDENT = {threshold:.3f}\n_WEIGHTS = np.array({weights.tolist()})")
+
+
+if __name__ == "__main__":
+    main()
