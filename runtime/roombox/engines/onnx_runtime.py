@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _MOST_DEFAULT_THREADS = 4
 """The layers are too small to keep more busy, and a robot has other work for its cores."""
+_SMALL_MODEL_BYTES = 20e6
 
 
 class OnnxRuntimeEngine:
@@ -111,7 +112,7 @@ def _import_onnxruntime(package: str) -> ModuleType:
 
 def _session(onnxruntime: ModuleType, model: Path | bytes, provider: str, threads: int | None) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or min(cv2.getNumberOfCPUs(), _MOST_DEFAULT_THREADS)
+    options.intra_op_num_threads = threads or _default_threads(model)
     options.log_severity_level = 4
     # Between frames its threads would spin, on the cores that the solver needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -120,6 +121,12 @@ def _session(onnxruntime: ModuleType, model: Path | bytes, provider: str, thread
     session = onnxruntime.InferenceSession(model, options, providers=[provider])
     session.disable_fallback()
     return session
+
+
+def _default_threads(model: Path | bytes) -> int:
+    """A small network leaves a core free: sharing one with OpenCV's workers stalls it for longer than it runs."""
+    small = (model.stat().st_size if isinstance(model, Path) else len(model)) < _SMALL_MODEL_BYTES
+    return min(max(cv2.getNumberOfCPUs() - small, 1), _MOST_DEFAULT_THREADS)
 
 
 def _gist(error: Exception) -> str:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +15,7 @@ import cv2
 import numpy as np
 
 from roombox.errors import OutputError
-from roombox.files import check_space_left, growing
+from roombox.files import growing
 from roombox.outputs.contract import Writer
 from roombox.outputs.drawing import EDGE_COLOURS, FACE_COLOURS, TRIANGLES, WHITE
 from roombox.outputs.overlay import caption
@@ -33,6 +35,34 @@ except ImportError as error:
 _JPEG_QUALITY = 80
 _SURFACE_BRIGHTNESS = 0.45
 _FLUSH_SECONDS = 10.0
+
+
+@contextmanager
+def _relayed(target: Path) -> Iterator[str]:
+    """A pipe to the file that never refuses a write: after one fails, Rerun can hang the process."""
+    with target.open("wb") as file:
+        reading, writing = os.pipe()
+        pipe = os.fdopen(reading, "rb", buffering=0)
+        failures: list[OSError] = []
+
+        def relay() -> None:
+            try:
+                shutil.copyfileobj(pipe, file)
+            except OSError as error:
+                failures.append(error)
+                while pipe.read(1 << 16):
+                    pass
+
+        thread = threading.Thread(target=relay, daemon=True)
+        thread.start()
+        try:
+            yield f"/dev/fd/{writing}"
+        finally:
+            os.close(writing)
+            thread.join()
+            pipe.close()
+        if failures:
+            raise failures[0]
 
 
 class Viewer(Writer):
@@ -73,8 +103,7 @@ class Viewer(Writer):
         with self._explaining_failures():
             if self._path:
                 target = self._held.enter_context(growing(self._path))
-                self._recording.save(target, default_blueprint=layout)
-                self._held.callback(check_space_left, target)
+                self._recording.save(self._held.enter_context(_relayed(target)), default_blueprint=layout)
             else:
                 self._recording.spawn(default_blueprint=layout, hide_welcome_screen=True)
         self._held.callback(self._disconnect)
@@ -83,8 +112,10 @@ class Viewer(Writer):
     def _disconnect(self) -> None:
         """A recording is whole after this. A window stays open."""
         with self._explaining_failures():
-            self._recording.flush(timeout_sec=_FLUSH_SECONDS)
-            self._recording.disconnect()
+            try:
+                self._recording.flush(timeout_sec=_FLUSH_SECONDS)
+            finally:
+                self._recording.disconnect()
 
     def _log_picture(self, frame: Frame, result: Result) -> None:
         jpeg = cv2.imencode(".jpg", frame.image, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1]

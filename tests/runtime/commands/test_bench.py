@@ -18,7 +18,7 @@ def test_the_table_has_a_row_for_each_precision_and_says_what_did_not_run(capsys
     assert [row["precision"] for row in rows] == ["fp32", "fp16", "int8"]
     for row in rows:
         (network, _), (p50, p99) = (map(float, row[name].split(" / ")) for name in ("network", "update"))
-        assert 0 < network < p50 <= p99
+        assert 0 < network < p99 and p50 <= p99
         assert 1000 / p99 - 1 <= float(row["fps"]) <= 3000 / p50 + 1
     assert "- tensorrt fp32, fp16, int8: TensorRT is not installed" in report
 

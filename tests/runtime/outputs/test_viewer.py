@@ -53,6 +53,13 @@ def test_a_recording_holds_the_picture_the_camera_and_the_faces(make_room, tmp_p
     assert logged["/status", "TextDocument:text"][3] == ["tracking\n? x ? x ? camera heights"]
 
 
+def test_a_long_recording_keeps_every_frame(tmp_path):
+    with Viewer(tmp_path / "view.rrd") as viewer:
+        for _ in range(250):
+            viewer.write(FRAME, Result("lost", Reason.FEATURELESS, None))
+    assert sorted(read(tmp_path / "view.rrd")["/picture", "EncodedImage:blob"]) == list(range(250))
+
+
 def test_no_file_is_touched_before_the_first_result(tmp_path):
     Viewer(tmp_path / "view.rrd").close()
     assert not list(tmp_path.iterdir())
