@@ -34,6 +34,15 @@ def test_the_demo_room_is_measured_to_a_tenth():
     assert all(json.loads(json.dumps(result.to_dict(), allow_nan=False))["version"] == 1 for result in results)
 
 
+def test_a_walk_down_real_corridors_stays_inside_its_rooms(shared_data):
+    with roombox.Tracker(camera_height=1.5) as tracker:
+        rooms = [
+            result.room for result in tracker.stream(shared_data / "video" / "office-corridors.mp4") if result.room
+        ]
+    assert len({room.id for room in rooms}) > 1
+    assert not any((room.size <= 0).any() for room in rooms)
+
+
 def test_the_demo_writes_an_annotated_video(tmp_path, demo_frames):
     assert main(["demo", "--output", str(tmp_path / "demo.mp4")]) == 0
     assert cv2.VideoCapture(str(tmp_path / "demo.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == len(demo_frames)

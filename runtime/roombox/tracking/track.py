@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from roombox.engines.maps import MAP_SIZE
-from roombox.layout.box import CEILING, FLOOR, Boxes
+from roombox.layout.box import CEILING, FLOOR, OUTWARD, Boxes
 from roombox.poses import inverse
 from roombox.solver.confidence import CONFIDENT, confidence
 from roombox.solver.evidence import Fit
@@ -164,7 +164,7 @@ class Track:
         taken = expected if metres or (hosted and motion is STILL) else motion
         step, covariance = self._pace.take(taken, box, seconds, hosted)
         if taken is not STILL:
-            self.left = not self.belief.move(taken.turn, step, covariance)
+            self.left = not self.belief.move(taken.turn, step, covariance) or self._passed_a_face()
             self._fusion.move(taken.turn, step)
             self.guess = self.guess and _turned(self.guess, taken.turn)
         self._unreviewed = None
@@ -173,6 +173,16 @@ class Track:
         if motion.zoom:
             self._zoom += np.array([motion.zoom[0], 1]) / (4 * motion.zoom[1] + _LEAST_ZOOM_VARIANCE)
         return None if self.left else motion
+
+    def _passed_a_face(self) -> bool:
+        """Whether the camera is behind a well seen face, though the box gave way. Behind any other, that was wrong."""
+        survey = self.placement.survey
+        behind = (survey.support > 0) & (OUTWARD @ self.belief.position > survey.offsets)
+        if behind[FLOOR] or (survey.support[behind] >= _WELL_SEEN).any():
+            return True
+        for face in np.flatnonzero(behind).tolist():
+            survey.forget(face)
+        return False
 
     def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
         if self.confidence > _WORTH_RECORDING:
