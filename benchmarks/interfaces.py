@@ -151,8 +151,9 @@ def cases() -> Iterator[Case]:
             yield Case("ROS rgb8 in and out", size, count, make_raw_messages, partial(run_messages, reply=True), output)
 
 
-def run_command(source: Path, output: Path | None, threads: int) -> None:
-    options = [f"--threads={threads}", f"--camera-height={CAMERA_HEIGHT}", f"-o={output}" if output else "--json=-"]
+def run_command(source: Path, output: Path | None, threads: int | None) -> None:
+    options = [f"--camera-height={CAMERA_HEIGHT}", f"-o={output}" if output else "--json=-"]
+    options += [f"--threads={threads}"] if threads else []
     subprocess.run([sys.executable, "-m", "roombox", "run", source, *options], check=True, stdout=subprocess.DEVNULL)
 
 
@@ -173,7 +174,7 @@ def seconds(call: Callable[[], None], clock: Callable[[], float], rounds: int) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", default="", metavar="TEXT", help="the rows whose name holds it")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int)
     parser.add_argument("--processor-time", action="store_true", help="in place of the clock, for a busy machine")
     args = parser.parse_args()
     clock = processor_time if args.processor_time else time.perf_counter

@@ -62,7 +62,9 @@ def first_result(image: np.ndarray) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument(
+        "--threads", type=int, help="for both (default: roombox's own choice, and every core for the peer)"
+    )
     parser.add_argument("--panorama", type=Path, metavar="FOLDER", help="pan in a real panorama, not the demo clip")
     args = parser.parse_args()
     if args.panorama:
@@ -71,7 +73,7 @@ def main() -> None:
         frames = [frame.image for frame in open_source(CLIP)]
     options = {"backend": "cpu", "threads": args.threads}
 
-    forward, peer_ms, updates, estimates = peer(args.threads), [], [], []
+    forward, peer_ms, updates, estimates = peer(args.threads or cv2.getNumberOfCPUs()), [], [], []
     for _ in range(ROUNDS):
         peer_ms += [timed(forward)[0] for _ in range(15)]
         time.sleep(0.5)  # ONNX Runtime's threads spin for a while after a run.
@@ -94,10 +96,10 @@ def main() -> None:
         "  cold solve, 11 topologies": [result.timings["cold"] for _, result in estimates if "cold" in result.timings],
         "process start to first result": [spent for spent, _ in starts],
     }
-    print(f"ONNX Runtime {onnxruntime.__version__}, {args.threads} threads, {tracker.engine.precision}")
-    print(f"{'':40}{'median ms':>10}{'mean':>10}{'p99':>10}")
+    print(f"ONNX Runtime {onnxruntime.__version__}, {args.threads or 'default'} threads, {tracker.engine.precision}")
+    print(f"{'':40}{'median ms':>10}{'mean':>10}{'p99':>10}{'count':>10}")
     for name, times in rows.items():
-        print(f"{name:40}{np.median(times):10.2f}{np.mean(times):10.2f}{np.percentile(times, 99):10.2f}")
+        print(f"{name:40}{np.median(times):10.2f}{np.mean(times):10.2f}{np.percentile(times, 99):10.2f}{len(times):10}")
     print(f"peak resident memory: {max(memory for _, memory in starts):.0f} MB")
     print(f"Tracker.update is {np.median(peer_ms) / np.median([spent for spent, _ in updates]):.1f} times faster")
 
