@@ -23,6 +23,7 @@ from roombox.sources.frame import Frame, Source
 from roombox.sources.pictures import as_image, read_picture
 from roombox.stereo.rig import StereoRig
 from roombox.tracking.follower import Follower
+from roombox.tracking.prefetch import Prefetcher
 from roombox.tracking.sight import Sight, look
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Tracker:
 
     def take(self, frame: Frame) -> Result:
         """As `update`, for a frame from `open_source`."""
-        return self.follow(self._look(frame))
+        return self._follower.follow(self._look(frame))
 
     def stream(self, source: SourceName) -> Generator[Result, None, None]:
         """Results for a camera index, picture, folder, video, bag, URL or GStreamer pipeline."""
@@ -88,22 +89,14 @@ class Tracker:
         from roombox.sources.open import open_source
         from roombox.streaming import stream
 
-        yield from stream(open_source(source), self.perceive, self.follow)
-
-    def perceive(self, frame: Frame) -> Sight:
-        """The first half of `update`, network included. It keeps no state, so it may run ahead on another thread."""
-        sight = self._look(frame)
-        sight.solver()
-        return sight
+        opened = open_source(source)
+        ahead = Prefetcher(self._look, self._follower.follow, opened.live)
+        yield from stream(opened, ahead.perceive, ahead.follow)
 
     def _look(self, frame: Frame) -> Sight:
         if self._closed:
             raise RoomboxError("this tracker is closed: make a new one")
         return look(frame, self.engine, self._camera)
-
-    def follow(self, sight: Sight) -> Result:
-        """The second half of `update`."""
-        return self._follower.follow(sight)
 
     def reset(self) -> None:
         """Forget the room. The next frame is solved cold, and its `changes` remove the old faces."""

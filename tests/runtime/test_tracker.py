@@ -77,6 +77,14 @@ def test_a_still_camera_with_noise_holds_its_corners(demo_frames):
     assert np.abs(np.diff(corners, axis=0)).max() < 0.0005 * 800
 
 
+def test_a_stream_finds_what_updates_do_without_running_the_network_on_every_frame():
+    with roombox.Tracker() as tracker:
+        frames, streamed = zip(*tracker.stream_frames(CLIP), strict=True)
+    with roombox.Tracker() as tracker:
+        assert findings(streamed) == findings(map(tracker.take, frames))
+    assert np.mean(["network" in result.timings for result in streamed]) < 0.6
+
+
 def test_trackers_in_threads_agree_with_one_alone(demo_frames):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda _: findings(track(demo_frames[:20], threads=1)), range(4)))

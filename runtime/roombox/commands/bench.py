@@ -17,7 +17,6 @@ from roombox.engines.models import PRECISIONS, find_model
 from roombox.errors import BackendError, RoomboxError
 from roombox.sources.frame import Frame
 from roombox.sources.open import open_source
-from roombox.streaming import stream
 from roombox.tracker import Tracker
 
 _WARM_UP_FRAMES = 5
@@ -114,7 +113,7 @@ def _time(tracker: Tracker, replay: _Replay) -> _Timing:
             stages[stage].append(spent)
     tracker.reset()
     start = time.perf_counter()
-    streamed = sum(1 for _ in stream(replay, tracker.perceive, tracker.follow))
+    streamed = sum(1 for _ in tracker.stream(replay))
     return _Timing(stages, totals, streamed / (time.perf_counter() - start))
 
 

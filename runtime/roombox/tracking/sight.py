@@ -45,10 +45,15 @@ class Sight:
     timings: dict[str, float]
     views: tuple[np.ndarray, np.ndarray] | None = None
     """A stereo rig's left and right pictures."""
+    consulted: bool = False
     _solver: Solver | None = None
 
     def solver(self) -> Solver:
         """The network runs on the first call, so a frame that is only carried along does not pay for it."""
+        self.consulted = True
+        return self.prefetch()
+
+    def prefetch(self) -> Solver:
         if self._solver is None:
             started = time.perf_counter()
             self._solver = Solver(Evidence(self.network()), self.lens, self.up)
