@@ -74,8 +74,8 @@ def stream(
 ) -> Generator[tuple[Frame, Result], None, None]:
     """Yield frames with their results, and close the source however the loop ends.
 
-    A live source's newest frame wins; any other source's frames all come, in order. `perceive` must keep no state: it
-    runs ahead on its own thread, and its work may be dropped. `follow` runs on the caller's thread when the caller
+    A live source's newest frame wins; any other source's frames all come, in order. `perceive` must change no result:
+    it runs ahead on its own thread, and its work may be dropped. `follow` runs on the caller's thread when the caller
     asks for a result, so no result is lost, and none grows old while the caller is busy.
     """
 
