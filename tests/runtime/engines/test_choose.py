@@ -132,7 +132,8 @@ def test_a_closed_engine_says_so(tiny_model, frames):
 
 def test_the_cpu_path_loads_nothing_heavy():
     script = (
-        "import sys; sys.modules['tensorrt'] = None; import roombox; roombox.Tracker(backend='cpu', threads=1);"
-        "print({'onnx', 'torch', 'cuda', 'filelock', 'scipy'} & sys.modules.keys())"
+        "import sys; sys.modules['tensorrt'] = None; at_start = set(sys.modules);"
+        "import roombox; roombox.Tracker(backend='cpu', threads=1);"
+        "print({'onnx', 'torch', 'cuda', 'filelock', 'scipy'} & sys.modules.keys() - at_start)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
