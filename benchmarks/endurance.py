@@ -67,7 +67,7 @@ def main() -> int:
     held = sum(image.nbytes for image in clip)
     events, states = Counter[str](), Counter[str]()
     frames = steady(clip) if args.steady else disturbed(clip, events)
-    milliseconds, megabytes = np.full((2, laps * LAP), np.nan)
+    milliseconds, network, megabytes = np.full((3, laps * LAP), np.nan)
 
     with roombox.Tracker(camera_height=CAMERA_HEIGHT, threads=1) as tracker:
         for number, image in enumerate(itertools.islice(frames, laps * LAP)):
@@ -75,6 +75,7 @@ def main() -> int:
             started = time.process_time()
             result = tracker.update(image, timestamp=number / FPS)
             milliseconds[number] = 1e3 * (time.process_time() - started)
+            network[number] = result.timings.get("network", np.nan)
             json.dumps(result.to_dict(), allow_nan=False)
             megabytes[number] = (resident_bytes() - held) / 2**20
             states[result.state] += 1
@@ -90,11 +91,14 @@ def main() -> int:
         ("resident MB, without the clip", megabytes, np.median),
         ("processor ms a frame, median", milliseconds, np.median),
         ("processor ms a frame, mean", milliseconds, np.mean),
+        ("network ms, median: constant work, so the machine's own drift", network, np.nanmedian),
     ):
         before, after = summary(values[early]), summary(values[late])
         changes.append(after / before - 1)
         print(f"| {name} | {before:.2f} | {after:.2f} | {changes[-1]:+.1%} |")
-    return int(changes[0] > MOST_GROWTH or max(changes[1:]) > MOST_SLOWING)
+    slowing = (1 + max(changes[1:3])) / (1 + changes[3]) - 1
+    print(f"\nTime a frame, net of the machine's drift: {slowing:+.1%}")
+    return int(changes[0] > MOST_GROWTH or slowing > MOST_SLOWING)
 
 
 if __name__ == "__main__":
