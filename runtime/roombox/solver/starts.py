@@ -11,7 +11,8 @@ from roombox.solver.priors import Lens
 _LEFT, _RIGHT = 1, 3
 _SIDE_WALL_SHARE = 0.3
 _LEAST_SHARE = 0.04
-_CORRIDOR_DEPTHS = np.array([2.5])
+_CORRIDOR = np.array([1, 2.5, 0, 2.5, 2.5, 2.5])
+"""Each face's nearness in a corridor, over that in the usual shape."""
 
 
 def _faces_shown() -> np.ndarray:
@@ -34,8 +35,7 @@ def topology_starts(evidence: Evidence, lens: Lens, up: np.ndarray | None) -> Bo
     nearness = _nearness_to_take(evidence, lone_wall, shares[:, None])[0][:, 0]
     nearness[0] = 1
     # A corridor is all five faces too, but its end is too small for the usual shape to reach.
-    corridors = nearness * np.where(np.arange(6) == 0, 1, _CORRIDOR_DEPTHS[:, None]) * (np.arange(6) != 2)
-    table = np.concatenate([nearness * _FACES_SHOWN, corridors]).clip(FARTHEST)
+    table = (nearness * np.vstack([_FACES_SHOWN, _CORRIDOR])).clip(FARTHEST)
     copies = lone_wall[[0] * len(table)]
     return Boxes(copies.rotation, table, copies.intrinsics)
 

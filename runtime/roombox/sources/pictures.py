@@ -78,10 +78,11 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = F
             size = picture.size
             if reduced:
                 picture.draft(None, (_LEAST_REDUCED_SIDE,) * 2)
-            shrunk = picture.size if picture.size != size else None
+            as_stored = picture.size
             if upright:
                 ImageOps.exif_transpose(picture, in_place=True)
-            size = picture.size if shrunk is None else size if picture.size == shrunk else size[::-1]
+            if picture.size != as_stored:
+                size = size[::-1]
             if picture.mode.startswith("I"):
                 return np.asarray(picture).clip(0, 65535).astype(np.uint16), size
             if picture.mode == "F":

@@ -11,6 +11,7 @@ from roombox.room.face import Changes, Face
 from roombox.room.room import Room
 from roombox.tracking.placement import Placement
 from roombox.tracking.sight import Sight
+from roombox.tracking.timing import timed
 from roombox.tracking.track import Track
 
 if TYPE_CHECKING:
@@ -152,10 +153,8 @@ class Follower:
 
     def _cold(self, sight: Sight, timings: dict[str, float]) -> Track:
         sight.solver()  # Timed apart.
-        started = time.perf_counter()
-        track = Track.cold(sight, self._camera_height)
-        timings["cold"] = 1e3 * (time.perf_counter() - started)
-        return track
+        with timed(timings, "cold"):
+            return Track.cold(sight, self._camera_height)
 
     def _start(self, track: Track) -> Track:
         self._track, self._unseen, self._doubted, self._strikes = track, 0.0, 0.0, 0

@@ -44,8 +44,8 @@ class Placement:
             nearness[face.index] = 1 / distance
             variance[6 + face.index] = (0.3 * face.distance_uncertainty / distance) ** 2
         variance[:4] = 1e-5, 1e-5, 1e-5, 0 if sight.lens.known else 0.01
-        size = MAP_SIZE
-        box = Boxes(pose[None, :3, :3], nearness[None], room.camera.intrinsics[None]).resized(room.camera.size, size)
+        box = Boxes(pose[None, :3, :3], nearness[None], room.camera.intrinsics[None])
+        box = box.resized(room.camera.size, MAP_SIZE)
         if sight.lens.known:
             box = Boxes(box.rotation, box.nearness, sight.lens.intrinsics[None])
         placement = Placement(Scale(None, (1.0, room.scale_source)))

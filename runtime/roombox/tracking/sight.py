@@ -19,6 +19,7 @@ from roombox.solver.priors import Lens
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
 from roombox.stereo.rows import check_same_size
+from roombox.tracking.timing import timed
 from roombox.tracking.view import View, view_of
 
 GREY_SCALE = 4
@@ -55,9 +56,8 @@ class Sight:
 
     def prefetch(self) -> Solver:
         if self._solver is None:
-            started = time.perf_counter()
-            self._solver = Solver(Evidence(self.network()), self.lens, self.up)
-            self.timings["network"] = 1e3 * (time.perf_counter() - started)
+            with timed(self.timings, "network"):
+                self._solver = Solver(Evidence(self.network()), self.lens, self.up)
         return self._solver
 
     @property

@@ -1,8 +1,5 @@
 """One room, followed for as long as each frame leads on from the last."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import cv2
@@ -24,6 +21,7 @@ from roombox.tracking.pace import Pace
 from roombox.tracking.placement import Placement
 from roombox.tracking.scale import Scale
 from roombox.tracking.sight import Sight
+from roombox.tracking.timing import timed
 
 _SPACING = 1.2
 _FRESH_VIEW = 6.0
@@ -45,13 +43,6 @@ _WORTH_RECORDING = 0.45
 _LINES_AFTER = 10.0
 """Map pixels of motion. Finding lines costs as much as the network does."""
 _LEAST_ZOOM_VARIANCE = 0.01
-
-
-@contextmanager
-def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
-    started = time.perf_counter()
-    yield
-    timings[stage] = timings.get(stage, 0) + 1e3 * (time.perf_counter() - started)
 
 
 def _turned(box: Boxes, turn: np.ndarray) -> Boxes:
@@ -98,7 +89,7 @@ class Track:
         """
         busy = self._unreviewed is not None
         self._review(timings)
-        with _timed(timings, "motion"):
+        with timed(timings, "motion"):
             motion = self.carry(sight, seconds)
         if motion is None:
             return False
@@ -109,7 +100,7 @@ class Track:
             if sight.depth is not None:
                 self._review(timings)
         if self._since_lines > _LINES_AFTER * (1.5 if busy else 1):
-            with _timed(timings, "lines"):
+            with timed(timings, "lines"):
                 self.belief.correct(Lines(sight.grey, MAP_SIZE).load(self.belief.box, sight.lens.known), 1, None)
             self._since_lines = 0
         return True
@@ -118,7 +109,7 @@ class Track:
         solver, (shift, seconds, _) = sight.solver(), self._uncorrected
         # A still camera shows nothing new, so its corners stay exactly where they are.
         if shift:
-            with _timed(timings, "solve"):
+            with timed(timings, "solve"):
                 fused = replace(solver, evidence=self._fusion.add(solver.evidence, self.belief.box, shift))
                 weighted, information = self._zoom
                 zoom = (weighted / information, 1 / information) if information else None
@@ -130,7 +121,7 @@ class Track:
     def _review(self, timings: dict[str, float]) -> None:
         """Weigh the last corrected box against its neighbours, and take note of what was seen."""
         if self._unreviewed:
-            with _timed(timings, "review"):
+            with timed(timings, "review"):
                 self._weigh(*self._unreviewed)
             self._unreviewed = None
 
