@@ -24,9 +24,9 @@ def test_most_wrong_rooms_that_are_not_boxes_are_not_trusted(shared_data, capsys
     assert figures(capsys, "panoramas", shared_data / "panoramas" / "not-a-box")["tracking % of those"] <= 25
 
 
-def test_tracking_keeps_up_with_solving_cold_on_real_turns(shared_data, capsys):
+def test_tracking_beats_solving_cold_on_real_turns(shared_data, capsys):
     found = figures(capsys, "turns", shared_data / "panoramas" / "val", "--count", 4)
-    assert found["tracked over cold"] < 1.1
+    assert found["tracked over cold"] < 1
     assert found["median floor plan error %"] < 15
 
 
