@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from roombox import telemetry
 from roombox.errors import BackendError, InputError, ModelError, OutputError, RoomboxError, ScaleError
 
 if TYPE_CHECKING:
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from roombox.sources.open import open_source
     from roombox.stereo.rig import StereoRig
     from roombox.tracker import Tracker, estimate
+
+# Here, so that it comes before every import of ours.
+telemetry.opt_out()
 
 # Imported on first use, so that `roombox doctor` can start where numpy or OpenCV is broken.
 _MODULES = {
