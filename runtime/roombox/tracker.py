@@ -153,8 +153,10 @@ def _frame(
     right: Picture | None,
 ) -> Frame:
     if right is None and isinstance(image, str | os.PathLike):
-        pixels, size = read_picture(Path(image), reduced=True)
-        return Frame(pixels, timestamp, None, world_from_camera, gravity, depth, size=size)
+        photo = read_picture(Path(image), reduced=True)
+        return Frame(
+            photo.image, timestamp, None, world_from_camera, gravity, depth, size=photo.size, focal=photo.focal
+        )
     other = None if right is None else as_image(right)
     return Frame(as_image(image), timestamp, None, world_from_camera, gravity, depth, right=other)
 

@@ -97,7 +97,8 @@ def run(args: argparse.Namespace) -> None:
 def _results(source: Source, single: bool, options: dict[str, Any]) -> Generator[tuple[Frame, Result], None, None]:
     if single:
         (frame,) = source
-        yield frame, roombox.estimate(frame.image, right=frame.right, **options)
+        with roombox.Tracker(**options) as tracker:
+            yield frame, tracker.take(frame)
         return
     from tqdm import tqdm
 

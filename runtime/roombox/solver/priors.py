@@ -11,6 +11,8 @@ from roombox.solver.motion import CROSS, FREEDOMS, LENS, TURN, Load
 USUAL_FOCAL = 0.8
 """In units of the picture's longer side: a 64 degree lens."""
 FOCAL_SPREAD = 0.25
+STATED_FOCAL_SPREAD = 0.08
+"""Of a focal length from EXIF, which is rounded to a millimetre, ignores focus and may outlive a crop."""
 CENTRE_SPREAD = 0.06
 """In focal lengths. Photos are often cropped, or shifted to keep their walls upright."""
 ROLL_SPREAD = 0.035
@@ -25,19 +27,27 @@ class Lens:
     intrinsics: np.ndarray
     """(fx, fy, cx, cy) in map pixels."""
     known: bool
+    stated: bool = False
+    """Not known, but the focal length is the photo's own word and not just the usual one."""
 
     @staticmethod
-    def of(size: tuple[int, int], map_size: tuple[int, int], intrinsics: np.ndarray | None = None) -> "Lens":
-        """The lens behind a picture of this size, whose intrinsics may be known."""
+    def of(
+        size: tuple[int, int],
+        map_size: tuple[int, int],
+        intrinsics: np.ndarray | None = None,
+        focal: float | None = None,
+    ) -> "Lens":
+        """The lens behind a picture of this size, whose intrinsics may be known, or else its focal length stated."""
         known = intrinsics is not None
+        stated = not known and focal is not None
         if intrinsics is None:
-            focal = USUAL_FOCAL * max(size)
+            focal = focal or USUAL_FOCAL * max(size)
             intrinsics = np.array([focal, focal, (size[0] - 1) / 2, (size[1] - 1) / 2])
-        return Lens(resize_intrinsics(intrinsics, size, map_size), known)
+        return Lens(resize_intrinsics(intrinsics, size, map_size), known, stated)
 
 
 def prior_load(boxes: Boxes, lens: Lens, evidence: Evidence, true_up: np.ndarray | None) -> Load:
-    """Pull toward an upright camera (or `true_up`), the usual lens, and the yaw that the walls' facing gives."""
+    """Pull toward an upright camera (or `true_up`), the expected lens, and the yaw that the walls' facing gives."""
     count = len(boxes)
     up, forward = boxes.rotation[:, 2], boxes.rotation[:, :2, 2]
     gap, rate = np.empty((count, 7)), np.zeros((count, 7, FREEDOMS))
@@ -50,7 +60,8 @@ def prior_load(boxes: Boxes, lens: Lens, evidence: Evidence, true_up: np.ndarray
     gap[:, 5:] = (lens.intrinsics[2:] - boxes.intrinsics[:, 2:]) / boxes.intrinsics[:, :2]
     rate[:, 4:, LENS] = np.eye(3)
     tilt_spread = [ROLL_SPREAD, np.inf, PITCH_SPREAD] if true_up is None else [GRAVITY_SPREAD] * 3
-    lens_spread = [_KNOWN] * 3 if lens.known else [FOCAL_SPREAD, CENTRE_SPREAD, CENTRE_SPREAD]
+    focal_spread = STATED_FOCAL_SPREAD if lens.stated else FOCAL_SPREAD
+    lens_spread = [_KNOWN] * 3 if lens.known else [focal_spread, CENTRE_SPREAD, CENTRE_SPREAD]
     spread = np.array([*tilt_spread, YAW_SPREAD / (abs(evidence.heading) + 1e-3) ** 0.5, *lens_spread])
     # Heavy tails for the guessed angles: a camera that is clearly rolled is believed.
     variance = spread**2 + gap**2 * ((0.5, 0, 0.2, 0.2, 0, 0, 0) if true_up is None else (0, 0, 0, 0.2, 0, 0, 0))

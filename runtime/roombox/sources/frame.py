@@ -28,6 +28,8 @@ class Frame:
     """A stereo rig's other view."""
     size: tuple[int, int] | None = None
     """The picture's width and height, where `image` is a smaller copy of it."""
+    focal: float | None = None
+    """Roughly the focal length, in the picture's pixels, as a photo's EXIF gives it. A `camera` overrides it."""
 
 
 class Source(Protocol):

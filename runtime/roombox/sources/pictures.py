@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import warnings
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
 
 from roombox.errors import InputError
+from roombox.sources.frame import Frame
 
 MAX_PIXELS = 128_000_000
 MAX_BYTES = 2**30
@@ -28,7 +29,12 @@ _SUFFIXES_BY_FORMAT = {
 SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 
-Size = tuple[int, int]
+
+class Decoded(NamedTuple):
+    pixels: np.ndarray
+    """Grey or BGR, 8 or 16 bits."""
+    size: tuple[int, int]
+    focal: float | None
 
 
 def as_image(picture: str | os.PathLike[str] | np.ndarray) -> np.ndarray:
@@ -37,7 +43,7 @@ def as_image(picture: str | os.PathLike[str] | np.ndarray) -> np.ndarray:
     An array that is in that form already is returned as it is, not copied.
     """
     if isinstance(picture, (str, os.PathLike)):
-        return read_picture(Path(picture))[0]
+        return read_picture(Path(picture)).image
     if not isinstance(picture, np.ndarray):
         raise InputError(f"the picture is of type {type(picture).__name__}: give a path or a uint8 BGR numpy array")
     channels = picture.shape[2] if picture.ndim == 3 else 1
@@ -62,12 +68,14 @@ def check_size(width: int, height: int, name: str) -> None:
         raise InputError(f"{name} is {width}x{height}, over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it")
 
 
-def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = False) -> tuple[np.ndarray, Size]:
-    """An encoded picture as grey or BGR, 8 or 16 bits, and its size, which is checked before any pixel is decoded.
+def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = False) -> Decoded:
+    """An encoded picture, whose size is checked before any pixel is decoded.
 
     With `reduced`, a large JPEG's pixels come at a fraction of that size, which is several times quicker.
     """
-    from PIL import Image, ImageOps
+    from PIL import ExifTags, Image, ImageOps
+
+    from roombox.sources.exif import focal_length
 
     try:
         # Pillow warns of large pictures, which have our own limit, and of damaged EXIF, which is harmless.
@@ -76,6 +84,7 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = F
             picture = Image.open(file, formats=list(_SUFFIXES_BY_FORMAT))
             check_size(*picture.size, name)
             size = picture.size
+            focal = focal_length(picture.getexif().get_ifd(ExifTags.IFD.Exif), size)
             if reduced:
                 picture.draft(None, (_LEAST_REDUCED_SIDE,) * 2)
             as_stored = picture.size
@@ -84,12 +93,12 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = F
             if picture.size != as_stored:
                 size = size[::-1]
             if picture.mode.startswith("I"):
-                return np.asarray(picture).clip(0, 65535).astype(np.uint16), size
+                return Decoded(np.asarray(picture).clip(0, 65535).astype(np.uint16), size, focal)
             if picture.mode == "F":
                 raise InputError(f"{name} holds floating-point values: save it with 8 or 16 bits a channel")
             pixels = np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
             picture.close()
-            return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), size
+            return Decoded(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), size, focal)
     except Image.DecompressionBombError as error:
         raise InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it") from error
     except (OSError, SyntaxError, ValueError, EOFError) as error:
@@ -98,13 +107,13 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = F
         ) from error
 
 
-def read_picture(path: Path, *, reduced: bool = False) -> tuple[np.ndarray, Size]:
-    """uint8 BGR, and the picture's size: see `decode`."""
+def read_picture(path: Path, *, reduced: bool = False) -> Frame:
+    """For `reduced`, see `decode`."""
     try:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
                 raise InputError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB for a picture: shrink it")
-            pixels, size = decode(file, str(path), reduced=reduced)
-            return as_image(pixels), size
+            pixels, size, focal = decode(file, str(path), reduced=reduced)
+            return Frame(as_image(pixels), name=path.name, size=size if reduced else None, focal=focal)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Give the path of a picture") from error

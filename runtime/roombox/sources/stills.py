@@ -8,7 +8,7 @@ from pathlib import Path
 
 from roombox.errors import InputError
 from roombox.sources.frame import Frame
-from roombox.sources.pictures import SUFFIXES, as_image
+from roombox.sources.pictures import SUFFIXES, read_picture
 from roombox.sources.skipping import skip_damaged
 
 
@@ -18,7 +18,7 @@ class PictureSource:
     fps: float | None = None
 
     def __init__(self, path: Path) -> None:
-        self.frame = _read(path)
+        self.frame = read_picture(path)
 
     def __iter__(self) -> Iterator[Frame]:
         yield self.frame
@@ -40,7 +40,7 @@ class FolderSource:
         self.frame_count: int | None = len(self.paths)
 
     def __iter__(self) -> Iterator[Frame]:
-        return skip_damaged(self.paths, _read, str(self._folder))
+        return skip_damaged(self.paths, read_picture, str(self._folder))
 
     def close(self) -> None:
         """Each file is closed as soon as it is read."""
@@ -48,10 +48,6 @@ class FolderSource:
 
 def pictures_in(folder: Path) -> list[Path]:
     return sorted(filter(_is_picture, folder.iterdir()), key=_counting_order)
-
-
-def _read(path: Path) -> Frame:
-    return Frame(as_image(path), name=path.name)
 
 
 def _is_picture(path: Path) -> bool:

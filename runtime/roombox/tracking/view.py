@@ -23,14 +23,14 @@ _SHORTEST_FOCAL = 0.06
 class View:
     """For a lens that keeps straight lines straight, or an unknown one: the whole picture, resized."""
 
-    def __init__(self, size: tuple[int, int], camera: Camera | None) -> None:
-        self.size, self.camera = size, camera
+    def __init__(self, size: tuple[int, int], camera: Camera | None, focal: float | None = None) -> None:
+        self.size, self.camera, self._focal = size, camera, focal
 
     def picture(self, image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         return shrink(image, size)
 
     def lens(self, map_size: tuple[int, int]) -> Lens:
-        return Lens.of(self.size, map_size, self.camera.intrinsics if self.camera else None)
+        return Lens.of(self.size, map_size, self.camera.intrinsics if self.camera else None, self._focal)
 
     def source_camera(self, box: Boxes, map_size: tuple[int, int]) -> Camera:
         """The camera as given, or as the box has it."""
@@ -120,8 +120,9 @@ class RectifiedView(View):
 
 
 @lru_cache(maxsize=8)
-def view_of(size: tuple[int, int], camera: Camera | None) -> View:
+def view_of(size: tuple[int, int], camera: Camera | None, focal: float | None = None) -> View:
+    """`focal` is a photo's own word on its focal length, which counts only without a camera."""
     if camera and min(camera.fx, camera.fy) < _SHORTEST_FOCAL * max(camera.size):
         raise InputError(f"the camera's focal length is {camera.fx:g}: give it in pixels, not millimetres or widths")
     camera = camera and camera.resized(size)
-    return RectifiedView(camera) if camera and camera.distorted else View(size, camera)
+    return RectifiedView(camera) if camera and camera.distorted else View(size, camera, focal)

@@ -100,7 +100,8 @@ def test_a_reduced_jpeg_shows_the_same_and_keeps_its_true_size(tmp_path, orienta
     exif = Image.Exif()
     exif[0x0112] = orientation
     Image.fromarray(cv2.resize(BGR, (3001, 1602))).save(tmp_path / "large.jpg", exif=exif)
-    small, reported = read_picture(tmp_path / "large.jpg", reduced=True)
-    assert reported == size and max(small.shape) < 1600
+    frame = read_picture(tmp_path / "large.jpg", reduced=True)
+    small = frame.image
+    assert frame.size == size and max(small.shape) < 1600
     whole = cv2.resize(as_image(tmp_path / "large.jpg"), small.shape[1::-1], interpolation=cv2.INTER_AREA)
     assert cv2.absdiff(small, whole).mean() < 1.5
