@@ -8,7 +8,7 @@ from . import materials as m
 from .piece import Piece
 
 
-def _frame(piece: Piece, size: tuple[float, float], bottom: float, bar: float, finish: m.Material) -> None:
+def frame(piece: Piece, size: tuple[float, float], bottom: float, bar: float, finish: m.Material) -> None:
     width, height = size
     for side in (-1, 1):
         piece.box((side * (width - bar) / 2, 0.02, bottom), (bar, 0.04, height), finish)
@@ -17,16 +17,20 @@ def _frame(piece: Piece, size: tuple[float, float], bottom: float, bar: float, f
         piece.box((0, 0.02, bottom), (width, 0.042, bar), finish)
 
 
+def door_panels(leaf: Piece, width: float, thickness: float, finish: m.Material) -> None:
+    for x in (0.29 * width, 0.71 * width):
+        for z, height in ((0.2, 0.65), (1.08, 0.78)):
+            leaf.box((x, 0, z), (0.29 * width, thickness, height), finish, 0.03)
+
+
 def door(rng: Generator, trim: m.Material) -> Piece:
     piece, leaf, width = Piece("door"), Piece("door"), rng.uniform(0.72, 0.95)
     finish = m.pick(rng, (trim, trim, m.wood(rng)))
-    _frame(piece, (width + 0.16, 2.1), 0, 0.075, trim)
+    frame(piece, (width + 0.16, 2.1), 0, 0.075, trim)
     leaf.box((width / 2, 0, 0.012), (width, 0.016, 2.005), finish)
     leaf.box((width - 0.1, 0, 1), (0.11, 0.1, 0.025), m.metal(rng))
     if rng.random() < 0.6:
-        for x in (0.29 * width, 0.71 * width):
-            for z, height in ((0.2, 0.65), (1.08, 0.78)):
-                leaf.box((x, 0, z), (0.29 * width, 0.026, height), finish, 0.03)
+        door_panels(leaf, width, 0.026, finish)
     ajar = rng.random() < 0.25
     beyond = m.Material(m.scaled(m.pale(rng), rng.uniform(0.25, 0.9)), mottle=0.3) if ajar else m.dark(rng)
     piece.box((0, 0.01, 0), (width + 0.02, 0.02, 2.03), beyond)
@@ -34,12 +38,13 @@ def door(rng: Generator, trim: m.Material) -> Piece:
     return piece
 
 
-def window(rng: Generator, trim: m.Material, ceiling: float) -> Piece:
+def window(rng: Generator, trim: m.Material, ceiling: float, curtained: float = 0.55) -> Piece:
+    """Its first row is the glass."""
     piece, width, top = Piece("window"), rng.uniform(0.7, 2.2), min(ceiling - 0.2, rng.uniform(2, 2.6))
     sill = rng.uniform(0.7, 1.15) if rng.random() < 0.85 else 0.1
     height, view = top - sill, m.outdoors(rng)
     piece.box((0, 0.01, sill), (width - 0.02, 0.02, height), view)
-    _frame(piece, (width, height), sill, 0.06, trim)
+    frame(piece, (width, height), sill, 0.06, trim)
     piece.box((0, 0.05, sill - 0.03), (width + 0.08, 0.1, 0.03), trim)
     for x in np.linspace(-width / 2, width / 2, int(width / rng.uniform(0.35, 0.9)) + 2)[1:-1]:
         piece.box((x, 0.018, sill), (0.035, 0.036, height), trim)
@@ -50,7 +55,7 @@ def window(rng: Generator, trim: m.Material, ceiling: float) -> Piece:
         period = m.pick(rng, ((0, 0.055), (0, 0.055), (0.1, 0)))
         slats = m.Material(colour, m.scaled(colour, 0.72), m.STRIPES, period, glow=rng.uniform(0.6, 1.4))
         piece.box((0, 0.055, top - drop), (width - 0.04, 0.02, drop), slats)
-    if rng.random() < 0.55:
+    if rng.random() < curtained:
         piece.name, cloth, hem = "curtain", m.drape(rng), m.pick(rng, (0.03, 0.03, max(0.03, sill - 0.2)))
         rail, drawn = m.pick(rng, (top + 0.1, ceiling - 0.05)), rng.uniform(0.2, 0.45) * (width + 0.4)
         piece.box((0, 0.12, rail), (width + 0.55, 0.025, 0.025), m.dark(rng))
@@ -62,9 +67,9 @@ def window(rng: Generator, trim: m.Material, ceiling: float) -> Piece:
     return piece
 
 
-def _framed(name: str, size: tuple[float, float], bottom: float, frame: m.Material, face: m.Material) -> Piece:
+def framed(name: str, size: tuple[float, float], bottom: float, edge: m.Material, face: m.Material) -> Piece:
     piece = Piece(name)
-    piece.box((0, 0.015, bottom), (size[0], 0.03, size[1]), frame)
+    piece.box((0, 0.015, bottom), (size[0], 0.03, size[1]), edge)
     piece.box((0, 0.03, bottom + 0.03), (size[0] - 0.06, 0.004, size[1] - 0.06), face, 0)
     return piece
 
@@ -73,7 +78,7 @@ def picture(rng: Generator) -> Piece:
     width = rng.uniform(0.25, 1.1)
     height, mounted = min(width * rng.uniform(0.6, 1.4), 0.9), rng.random() < 0.5
     bottom = rng.uniform(1.45, 1.75) - height / 2
-    piece = _framed("picture", (width, height), bottom, m.joinery(rng), m.white(rng) if mounted else m.artwork(rng))
+    piece = framed("picture", (width, height), bottom, m.joinery(rng), m.white(rng) if mounted else m.artwork(rng))
     if mounted:
         piece.box((0, 0.033, bottom + 0.2 * height), (0.6 * width, 0.004, 0.6 * height), m.artwork(rng), 0)
     return piece
@@ -81,12 +86,12 @@ def picture(rng: Generator) -> Piece:
 
 def mirror(rng: Generator) -> Piece:
     glass = m.Material((0.9, 0.9, 0.88), pattern=m.MIRROR)
-    return _framed("mirror", (rng.uniform(0.45, 1.2), rng.uniform(0.6, 0.95)), 1.15, m.joinery(rng), glass)
+    return framed("mirror", (rng.uniform(0.45, 1.2), rng.uniform(0.6, 0.95)), 1.15, m.joinery(rng), glass)
 
 
 def whiteboard(rng: Generator) -> Piece:
     face = m.Material((0.95, 0.95, 0.94), m.dyed(rng), m.SCRIBBLES, (0.07, 0.07), 0.03, 0.4)
-    return _framed("whiteboard", (rng.uniform(1, 2.4), rng.uniform(0.8, 1.15)), 0.95, m.metal(rng), face)
+    return framed("whiteboard", (rng.uniform(1, 2.4), rng.uniform(0.8, 1.15)), 0.95, m.metal(rng), face)
 
 
 def shelves(rng: Generator) -> Piece:

@@ -4,10 +4,12 @@ import numpy as np
 
 from roombox.layout.box import CEILING, FLOOR, OUTWARD
 
-from .scene import FACING, LIGHT_COUNT, POSITION, POWER, SOFTNESS
+from .scene import FACING, POSITION, POWER, SOFTNESS
 
 # Added to squared distances: lights have size, so nothing near one burns out.
 FALLOFF_FLOOR = 1.2
+LIGHT_COUNT = 3
+_MOST_CEILING_LIGHTS = 8
 
 
 def _tint(warmth: float) -> np.ndarray:
@@ -35,6 +37,29 @@ def random_lights(
         typical = ((position - size / 2) ** 2).sum() / 2 + size[0] * size[1] / 4 + FALLOFF_FLOOR
         light[POSITION:POWER] = position
         light[POWER:FACING] = tint * exposure * (1 - bounced) * shares[index] * 1.9 * typical
+    return lights, _ambient(rng, warmth) * exposure * bounced
+
+
+def _ambient(rng: np.random.Generator, warmth: float) -> np.ndarray:
     by_face = rng.uniform(0.85, 1.15, 6)
     by_face[[FLOOR, CEILING]] *= 1.1, rng.uniform(0.9, 1.3)
-    return lights, by_face[:, None] * _tint(warmth) * exposure * bounced
+    return by_face[:, None] * _tint(warmth)
+
+
+def ceiling_lights(
+    rng: np.random.Generator, lamps: np.ndarray, ceiling: float, exposure: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A Scene's `lights` and `ambient`, given the (x, y) of its lamps. A few, far apart, shine for them all."""
+    chosen = [int(rng.integers(len(lamps)))]
+    apart = np.linalg.norm(lamps[:, None] - lamps, axis=2)
+    while len(chosen) < min(len(lamps), _MOST_CEILING_LIGHTS):
+        chosen.append(int(apart[chosen].min(axis=0).argmax()))
+    warmth, bounced = rng.normal(0.04, 0.07), rng.uniform(0.2, 0.65)
+    exposure *= rng.uniform(0.75, 1.25)
+    lights = np.zeros((len(chosen), SOFTNESS + 1))
+    lights[:, POSITION:POWER] = np.column_stack([lamps[chosen], np.full(len(chosen), ceiling - 0.25)])
+    lights[:, FACING:SOFTNESS], lights[:, SOFTNESS] = -OUTWARD[CEILING] * rng.uniform(0.5, 1), 0.3
+    received = (1 / (apart[chosen] ** 2 + 2.5 + FALLOFF_FLOOR)).sum(axis=0).mean()
+    strengths = rng.uniform(0.6, 1.4, (len(chosen), 1)) * 1.9 / received
+    lights[:, POWER:FACING] = _tint(warmth) * exposure * (1 - bounced) * strengths
+    return lights, _ambient(rng, warmth) * exposure * bounced

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from numpy.random import Generator
 
 PLAIN, GRAIN, PLANKS, TILES, BRICKS, STRIPES, MOTIF, FOLDS, BLOTCHES, SPINES, SCRIBBLES, BORDERED, MIRROR = range(13)
+GRID, INLAID = 13, 14
 
 Colour = tuple[float, float, float]
 Option = TypeVar("Option")

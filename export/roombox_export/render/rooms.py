@@ -11,10 +11,10 @@ from .floor_plan import FloorPlan
 from .lights import random_lights
 from .piece import Piece, bounds
 from .scene import AXES, ELLIPSOID, HALF, SHAPE, Scene
-from .shell import build_shell
+from .shell import build_shell, random_finishes
 
 # Share of all rooms, then the ranges of length and width.
-_KINDS = {
+KINDS = {
     "bedroom": (0.25, (3.2, 6), (3, 4.8)),
     "living room": (0.2, (4, 8), (3.2, 6)),
     "kitchen": (0.1, (3, 6), (2.5, 4.5)),
@@ -47,11 +47,11 @@ _ALONG_WALLS: dict[str, dict[Callable[[Generator], Piece], float]] = {
 _MAX_OCCLUDERS = 48
 
 
-def _count(rng: Generator, mean: float) -> int:
+def count(rng: Generator, mean: float) -> int:
     return int(mean + rng.random())
 
 
-def _place_main_pieces(plan: FloorPlan, kind: str) -> None:
+def place_main_pieces(plan: FloorPlan, kind: str) -> None:
     """These go first, while there is still space for them."""
     rng = plan.rng
     if kind == "bedroom":
@@ -64,7 +64,7 @@ def _place_main_pieces(plan: FloorPlan, kind: str) -> None:
     elif kind == "kitchen":
         finish, top, first = m.joinery(rng), m.stone(rng), int(rng.integers(4))
         for turn in range(rng.integers(1, 4)):
-            wall = (first + turn) % 4
+            wall = (first + turn) % len(plan.walls)
             width = max(1, (plan.wall_length(wall) - (0.7 if turn else 0.05)) * min(1, rng.uniform(0.5, 1.2)))
             plan.against_wall(plumbing.kitchen_run(rng, width, finish, top), wall, cornered=1)
     elif kind == "bathroom" and rng.random() < 0.8:
@@ -89,7 +89,19 @@ def _place_loose_pieces(plan: FloorPlan, kind: str) -> None:
     if rng.random() < 0.45:
         width, depth = rng.uniform(0.25, 0.65, 2) * plan.size[:2]
         x, y = rng.uniform(0.35, 0.65, 2) * plan.size[:2]
-        plan.rows.append(furniture.rug(rng, width, depth).placed((x, y, 0), 0))
+        rug = furniture.rug(rng, width, depth).placed((x, y, 0), 0)
+        if plan.holds(bounds(rug)):
+            plan.rows.append(rug)
+
+
+def place_other_pieces(plan: FloorPlan, kind: str) -> None:
+    rng = plan.rng
+    crowding = rng.uniform(0.9, 2) if kind != "bathroom" else 1
+    for make, mean in {**_ALONG_WALLS[kind], fittings.radiator: 0.25, fittings.socket: 1.5}.items():
+        for _ in range(count(rng, mean * crowding)):
+            plan.against_wall(make(rng), cornered=0.3 if make.__module__ != fittings.__name__ else 0)
+    if kind != "bare":
+        _place_loose_pieces(plan, kind)
 
 
 def _occluders(primitives: np.ndarray) -> np.ndarray:
@@ -102,8 +114,8 @@ def _occluders(primitives: np.ndarray) -> np.ndarray:
 
 def random_scene(rng: Generator) -> Scene:
     """A furnished and lit room of a random kind."""
-    kind = str(rng.choice(list(_KINDS), p=[share for share, _, _ in _KINDS.values()]))
-    _, lengths, widths = _KINDS[kind]
+    kind = str(rng.choice(list(KINDS), p=[share for share, _, _ in KINDS.values()]))
+    _, lengths, widths = KINDS[kind]
     ceiling = 2.3 + 1.2 * rng.random() ** 2
     return _furnish(rng, kind, np.array([*rng.permutation([rng.uniform(*lengths), rng.uniform(*widths)]), ceiling]))
 
@@ -116,33 +128,30 @@ def random_hallway(rng: Generator) -> Scene:
 def _furnish(rng: Generator, kind: str, size: np.ndarray) -> Scene:
     ceiling = size[2]
     plan, trim = FloorPlan(rng, size), m.pick(rng, (m.white, m.white, m.white, m.wood))(rng)
-    build_shell(plan, kind, trim)
+    build_shell(plan, kind, trim, random_finishes(rng, kind))
     shell_parts = sum(map(len, plan.rows))
 
-    _place_main_pieces(plan, kind)
-    for _ in range(_count(rng, {"corridor": max(4, size.max() / 3), "bare": 0.9}.get(kind, 1.3))):
+    place_main_pieces(plan, kind)
+    for _ in range(count(rng, {"corridor": max(4, size.max() / 3), "bare": 0.9}.get(kind, 1.3))):
         plan.against_wall(fittings.door(rng, trim))
     windows = []
-    for _ in range(_count(rng, {"corridor": 0.3, "bathroom": 0.5, "bare": 0.9}.get(kind, 1.5))):
+    for _ in range(count(rng, {"corridor": 0.3, "bathroom": 0.5, "bare": 0.9}.get(kind, 1.5))):
         piece = fittings.window(rng, trim, ceiling)
         if (extent := plan.against_wall(piece, cornered=0)) is not None:
             windows.append(extent.mean(axis=0))
             # Low furniture may stand under a window, curtains or not.
             extent[0, 2] = max(extent[0, 2], 1.05)
-    crowding = rng.uniform(0.9, 2) if kind != "bathroom" else 1
-    for make, mean in {**_ALONG_WALLS[kind], fittings.radiator: 0.25, fittings.socket: 1.5}.items():
-        for _ in range(_count(rng, mean * crowding)):
-            plan.against_wall(make(rng), cornered=0.3 if make.__module__ != fittings.__name__ else 0)
-    if kind != "bare":
-        _place_loose_pieces(plan, kind)
+    place_other_pieces(plan, kind)
     if rng.random() < 0.65:
         lamp = fittings.ceiling_lamp(rng, ceiling)
         for share in (0.5,) if size.max() < 6 else (0.25, 0.75):
             x, y, _ = size * np.where(size == size.max(), share, 0.5)
-            plan.rows.append(lamp.placed((x, y, 0), 0))
-            plan.obstacles = np.concatenate([plan.obstacles, bounds(plan.rows[-1])[None]])
+            plan.add(lamp.placed((x, y, 0), 0))
+    return assemble(plan, kind, shell_parts, *random_lights(rng, size, windows))
 
-    primitives = np.concatenate(plan.rows)
-    lights, ambient = random_lights(rng, size, windows)
-    occluders = _occluders(primitives[shell_parts:])
-    return Scene(size, kind, primitives, occluders, plan.obstacles, lights, ambient, rng.uniform(0.05, 0.35))
+
+def assemble(plan: FloorPlan, kind: str, shell_parts: int, lights: np.ndarray, ambient: np.ndarray) -> Scene:
+    """The plan's first `shell_parts` primitives cast no shadows."""
+    primitives, walls = np.concatenate(plan.rows), np.array(plan.walls, dtype=float)
+    occluders, corner_shade = _occluders(primitives[shell_parts:]), plan.rng.uniform(0.05, 0.35)
+    return Scene(plan.size, kind, walls, primitives, occluders, plan.obstacles, lights, ambient, corner_shade)

@@ -13,7 +13,6 @@ COLOUR, SECOND_COLOUR, PATTERN, PERIOD, MOTTLE, GLOSS, GLOW = 19, 22, 25, 26, 28
 
 # The same for a light. FACING is zero for a bare bulb; SOFTNESS is the angle of its penumbra.
 POSITION, POWER, FACING, SOFTNESS = 0, 3, 6, 9
-LIGHT_COUNT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +22,8 @@ class Scene:
     size: np.ndarray
     """(x, y, z) in metres."""
     kind: str
+    walls: np.ndarray
+    """N x (face, position, low, high), as in outlines.Wall: four, unless part of the box is cut out."""
     primitives: np.ndarray
     """One row each. The first six are the room's faces, numbered as in roombox.layout.box."""
     occluders: np.ndarray

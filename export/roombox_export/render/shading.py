@@ -6,9 +6,10 @@ import numpy as np
 
 from .lights import FALLOFF_FLOOR
 from .materials import MIRROR
-from .scene import COLOUR, FACING, GLOSS, GLOW, LIGHT_COUNT, PATTERN, POSITION, POWER
-from .shadows import OPEN_TO_ROOM, blend_samples, take_sample
+from .scene import COLOUR, FACING, GLOSS, GLOW, PATTERN, POSITION, POWER
+from .shadows import OPEN_TO_LIGHTS, OPEN_TO_ROOM, blend_samples, take_sample
 from .shapes import (
+    MISS,
     Vector,
     clamp,
     dot,
@@ -28,13 +29,30 @@ from .visibility import pixel_ray, room_exit
 
 
 @per_pixel
-def _bounced_light(ambient: np.ndarray, size: np.ndarray, corner_shade: float, point: Vector, normal: Vector) -> Vector:
+def _gap(size: np.ndarray, walls: np.ndarray, axis: int, point: Vector, normal: Vector) -> float:
+    """The distance to the nearest face of the room that looks along an axis."""
+    if axis == 2 or len(walls) == 4:
+        return abs(min(point[axis], size[axis] - point[axis]))
+    nearest = MISS
+    for index in range(len(walls)):
+        face, position, low, high = int(walls[index, 0]), walls[index, 1], walls[index, 2], walls[index, 3]
+        before = (position - point[axis]) * (1 if face < 2 else -1)
+        # The two walls of a convex corner do not shade each other.
+        if face % 2 == axis and (before > 0 or abs(normal[2]) > 0.5):
+            nearest = min(nearest, before**2 + max(low - point[1 - axis], point[1 - axis] - high, 0.0) ** 2)
+    return math.sqrt(nearest)
+
+
+@per_pixel
+def _bounced_light(
+    ambient: np.ndarray, size: np.ndarray, walls: np.ndarray, corner_shade: float, point: Vector, normal: Vector
+) -> Vector:
     light, openness = (0.0, 0.0, 0.0), 1.0
     for axis in range(3):
         share = normal[axis] ** 2
         face = (4 if normal[axis] > 0 else 5) if axis == 2 else axis + (2 if normal[axis] > 0 else 0)
         light = moved(light, vector(ambient[face], 0), share)
-        gap = max(min(point[axis], size[axis] - point[axis]), 0.0)
+        gap = _gap(size, walls, axis, point, normal)
         openness *= 1 - corner_shade * (1 - share) / (1 + 3 * gap) ** 2
     return times(light, openness)
 
@@ -45,12 +63,12 @@ def _direct_light(
 ) -> tuple[Vector, Vector]:
     """The diffuse light, and the highlights."""
     diffuse = highlight = (0.0, 0.0, 0.0)
-    for index in range(LIGHT_COUNT):
+    for index in range(len(lights)):
         light = lights[index]
         path = moved(vector(light, POSITION), point, -1.0)
         towards, facing = unit(path), vector(light, FACING)
         beam = 1 + dot(facing, facing) * (1.3 * clamp(-dot(facing, towards)) - 0.8)
-        strength = sample[index] * beam / (dot(path, path) + FALLOFF_FLOOR)
+        strength = sample[OPEN_TO_LIGHTS + index] * beam / (dot(path, path) + FALLOFF_FLOOR)
         diffuse = moved(diffuse, vector(light, POWER), strength * clamp(0.1 + 0.9 * dot(normal, towards)))
         highlight = moved(highlight, vector(light, POWER), strength * clamp(dot(reflected, towards)) ** 24)
     return diffuse, highlight
@@ -59,7 +77,7 @@ def _direct_light(
 @per_pixel
 def _mirrored(primitives: np.ndarray, occluders: np.ndarray, size: np.ndarray, point: Vector, ray: Vector) -> Vector:
     """A flat-shaded reflection of the room and its largest furniture."""
-    distance, face = room_exit(size, point, ray)
+    distance, face = room_exit(vector(size, 0), point, ray)
     colour = times(vector(primitives[face], COLOUR), 0.85 + 0.03 * face)
     for index in range(len(occluders)):
         row = occluders[index]
@@ -78,14 +96,18 @@ def sample_shadows(
     rays: np.ndarray,
     depth: np.ndarray,
     seen: np.ndarray,
+    owner: np.ndarray,
+    room: int,
     stride: int,
     grid: np.ndarray,
 ) -> None:
-    """Fill `grid` with a shadow sample for every `stride` pixels."""
+    """Put a shadow sample in `grid` for every `stride` pixels that show this room."""
     height, width = depth.shape
     for line in range(grid.shape[0]):
         for column in range(grid.shape[1]):
             x, y = min(column * stride, width - 1), min(line * stride, height - 1)
+            if owner[y, x] != room:
+                continue
             row, point = primitives[seen[y, x]], moved(eye, pixel_ray(rays, x, y), depth[y, x])
             normal, _ = surface_normal(row, local_point(row, point))
             take_sample(occluders, lights, point, room_direction(row, normal), grid[line, column])
@@ -100,18 +122,24 @@ def shade(
     rays: np.ndarray,
     depth: np.ndarray,
     seen: np.ndarray,
+    owner: np.ndarray,
+    room: int,
     stride: int,
     grid: np.ndarray,
+    window: tuple[int, int, int, int],
     size: np.ndarray,
+    walls: np.ndarray,
     ambient: np.ndarray,
     corner_shade: float,
     focal_length: float,
     sample: np.ndarray,
-    image: np.ndarray,
+    radiance: np.ndarray,
 ) -> None:
-    """Fill `image`. `sample` is scratch space for one shadow sample."""
-    for y in range(depth.shape[0]):
-        for x in range(depth.shape[1]):
+    """Fill `radiance` where this room shows. `sample` is scratch space for one shadow sample."""
+    for y in range(window[1], window[3]):
+        for x in range(window[0], window[2]):
+            if owner[y, x] != room:
+                continue
             row, ray = primitives[seen[y, x]], pixel_ray(rays, x, y)
             point, ray = moved(eye, ray, depth[y, x]), unit(ray)
             local = local_point(row, point)
@@ -127,8 +155,15 @@ def shade(
                 if not blend_samples(grid, x / stride, y / stride, point, normal, sample):
                     take_sample(occluders, lights, point, normal, sample)
                 light, highlight = _direct_light(lights, sample, point, normal, reflected)
-                light = moved(light, _bounced_light(ambient, size, corner_shade, point, normal), sample[OPEN_TO_ROOM])
+                bounced = _bounced_light(ambient, size, walls, corner_shade, point, normal)
+                light = moved(light, bounced, sample[OPEN_TO_ROOM])
             for channel in range(3):
-                linear = colour[channel] * light[channel] + row[GLOSS] * highlight[channel]
-                # A camera's shoulder: bright surfaces keep some detail before they clip.
-                image[y, x, channel] = int(255 * math.sqrt(clamp(1.1 * linear / math.sqrt(1 + 0.8 * linear**2))) + 0.5)
+                radiance[y, x, channel] = colour[channel] * light[channel] + row[GLOSS] * highlight[channel]
+
+
+@per_pixel
+def expose(radiance: np.ndarray, image: np.ndarray) -> None:
+    """Fill a flat `image` through a camera's shoulder: bright surfaces keep some detail before they clip."""
+    for index in range(len(radiance)):
+        linear = radiance[index]
+        image[index] = int(255 * math.sqrt(clamp(1.1 * linear / math.sqrt(1 + 0.8 * linear**2))) + 0.5)

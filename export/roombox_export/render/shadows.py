@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .scene import CENTRE, HALF, LIGHT_COUNT, POSITION, SOFTNESS
+from .scene import CENTRE, HALF, POSITION, SOFTNESS
 from .shapes import (
     Vector,
     box_distance,
@@ -19,9 +19,8 @@ from .shapes import (
     vector,
 )
 
-# A sample holds how open a point is to each light and to the whole room, then the point and its normal.
-OPEN_TO_ROOM = LIGHT_COUNT
-_POINT, _NORMAL, SAMPLE_LENGTH = LIGHT_COUNT + 1, LIGHT_COUNT + 4, LIGHT_COUNT + 7
+# A sample holds a point, its normal, and how open it is to the whole room and then to each light.
+_POINT, _NORMAL, OPEN_TO_ROOM, OPEN_TO_LIGHTS = 0, 3, 6, 7
 
 
 @per_pixel
@@ -50,8 +49,8 @@ def _open_to_light(occluders: np.ndarray, point: Vector, normal: Vector, light: 
 
 @per_pixel
 def take_sample(occluders: np.ndarray, lights: np.ndarray, point: Vector, normal: Vector, sample: np.ndarray) -> None:
-    for index in range(LIGHT_COUNT):
-        sample[index] = _open_to_light(occluders, point, normal, lights[index])
+    for index in range(len(lights)):
+        sample[OPEN_TO_LIGHTS + index] = _open_to_light(occluders, point, normal, lights[index])
     openness = 1.0
     for index in range(len(occluders)):
         row = occluders[index]
@@ -69,7 +68,7 @@ def take_sample(occluders: np.ndarray, lights: np.ndarray, point: Vector, normal
 def blend_samples(grid: np.ndarray, x: float, y: float, point: Vector, normal: Vector, sample: np.ndarray) -> bool:
     """Interpolate between the nearest samples that lie on about the same plane. False if none does."""
     column, line, total = int(x), int(y), 0.0
-    for index in range(OPEN_TO_ROOM + 1):
+    for index in range(OPEN_TO_ROOM, len(sample)):
         sample[index] = 0
     for down in range(2):
         for across in range(2):
@@ -78,10 +77,10 @@ def blend_samples(grid: np.ndarray, x: float, y: float, point: Vector, normal: V
             if off_plane < 0.04 and dot(vector(other, _NORMAL), normal) > 0.6:
                 weight = (1.001 - abs(x - column - across)) * (1.001 - abs(y - line - down))
                 total += weight
-                for index in range(OPEN_TO_ROOM + 1):
+                for index in range(OPEN_TO_ROOM, len(sample)):
                     sample[index] += weight * other[index]
     if total == 0:
         return False
-    for index in range(OPEN_TO_ROOM + 1):
+    for index in range(OPEN_TO_ROOM, len(sample)):
         sample[index] /= total
     return True

@@ -9,7 +9,7 @@ from .floor_plan import FloorPlan
 from .piece import Piece
 
 
-def _finishes(rng: np.random.Generator, kind: str) -> list[m.Material]:
+def random_finishes(rng: np.random.Generator, kind: str) -> list[m.Material]:
     wall = m.wallpaper(rng) if rng.random() < 0.1 else m.paint(rng)
     if kind == "bathroom" and rng.random() < 0.5:
         wall = m.tiles(rng, 0.12, 0.4)
@@ -29,10 +29,10 @@ def _finishes(rng: np.random.Generator, kind: str) -> list[m.Material]:
     return [*walls, floor, ceiling]
 
 
-def build_shell(plan: FloorPlan, kind: str, trim: m.Material) -> None:
+def build_shell(plan: FloorPlan, kind: str, trim: m.Material, finishes: list[m.Material]) -> None:
     rng, size = plan.rng, plan.size
     faces = Piece("wall")
-    for outward, name, finish in zip(OUTWARD, ["wall"] * 4 + ["floor", "ceiling"], _finishes(rng, kind), strict=True):
+    for outward, name, finish in zip(OUTWARD, ["wall"] * 4 + ["floor", "ceiling"], finishes, strict=True):
         # Each slab overhangs the room, so that no point in the room is near a slab's edge.
         slab = np.where(outward != 0, 1, size + 2)
         x, y, z = size / 2 + outward * (size + 1) / 2
@@ -52,13 +52,15 @@ def build_shell(plan: FloorPlan, kind: str, trim: m.Material) -> None:
         bands += [(0.0, height, 0.003, lower), (height, 0.04, 0.015, trim)]
     if rng.random() < 0.05:
         bands.append((size[2] - rng.uniform(0.3, 0.5), 0.035, 0.015, trim))
-    for wall in range(4 if bands else 0):
+    for wall in range(len(plan.walls) if bands else 0):
         piece = Piece("wall")
         for bottom, height, thickness, finish in bands:
-            piece.box((0, thickness / 2, bottom), (plan.wall_length(wall), thickness, height), finish)
+            for low, high in plan.solid_spans(wall, bottom):
+                middle = plan.along(wall, (low + high) / 2)
+                piece.box((middle, thickness / 2, bottom), (high - low, thickness, height), finish)
         plan.rows.append(plan.on_wall(piece, wall))
 
-    if rng.random() < 0.06:
+    if rng.random() < 0.06 and len(plan.walls) == 4:
         beams, finish = Piece("ceiling"), m.pick(rng, (m.white, m.wood))(rng)
         for x in np.linspace(0, size[0], rng.integers(3, 7))[1:-1]:
             beams.box((x, size[1] / 2, size[2] - 0.12), (0.14, size[1], 0.12), finish)

@@ -10,6 +10,7 @@ from .shapes import Vector, clamp, moved, per_pixel, times, vector
 
 _LATTICE = np.random.default_rng(0).uniform(-0.5, 0.5, (128, 128)).astype(np.float32)
 _JOINT_WIDTH = 0.008
+_BAR_WIDTH = 0.024
 
 
 @per_pixel
@@ -59,6 +60,11 @@ def _pattern(row: np.ndarray, u: float, v: float, blur_u: float, blur_v: float) 
             width, variety, grain = width / 2, 0.22, 0.2 * _noise(3 * u, 5 * v, 5 * blur_v)
         joint = max(_lines(u, width / across, blur_u), _lines(v, width / up, blur_v))
         return joint, grain + variety * _random(math.floor(u), course) * clamp(1.5 - 2 * blur)
+    if pattern == m.GRID:
+        return max(_lines(u, _BAR_WIDTH / across, blur_u), _lines(v, _BAR_WIDTH / up, blur_v)), 0.0
+    if pattern == m.INLAID:
+        tile, sharp = _random(math.floor(u), math.floor(v)), clamp(1.5 - 2 * blur)
+        return 0.2 + ((tile > 0.3) - 0.2) * sharp, 0.1 * tile * sharp
     if pattern in (m.MOTIF, m.BORDERED):
         wave = math.sin(2 * math.pi * u) * math.sin(2 * math.pi * v) + _noise(4 * u, 4 * v, 4 * blur)
         return 0.3 + (clamp(0.5 + (wave - 0.3) / (0.2 + 6 * blur)) - 0.3) * clamp(1.5 - 3 * blur), 0.0

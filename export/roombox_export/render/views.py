@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roombox.layout.box import ray_from_pixel, room_from_camera
+from roombox.layout.box import ray_from_pixel, resize_intrinsics, room_from_camera
 
 from .scene import Scene
 
@@ -22,8 +22,13 @@ class View:
     size: tuple[int, int]
     """(width, height)."""
 
+    def resized(self, size: tuple[int, int]) -> "View":
+        return View(self.room_from_camera, resize_intrinsics(np.array(self.intrinsics, float), self.size, size), size)
 
-def _view(position: np.ndarray, angles: tuple[float, float, float], fov_degrees: float, size: tuple[int, int]) -> View:
+
+def aimed_view(
+    position: np.ndarray, angles: tuple[float, float, float], fov_degrees: float, size: tuple[int, int]
+) -> View:
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = room_from_camera(*angles), position
     focal_length = max(size) / 2 / math.tan(math.radians(fov_degrees) / 2)
@@ -33,8 +38,13 @@ def _view(position: np.ndarray, angles: tuple[float, float, float], fov_degrees:
 def clearance(scene: Scene, points: np.ndarray) -> np.ndarray:
     """The distance from ... x 3 points to the nearest wall or furniture."""
     walls = np.minimum(points, scene.size - points)[..., :2].min(axis=-1)
-    outside = np.maximum(scene.obstacles[:, 0] - points[..., None, :], points[..., None, :] - scene.obstacles[:, 1])
-    return np.minimum(walls, np.linalg.norm(outside.clip(min=0), axis=-1).min(axis=-1, initial=np.inf))
+    return np.minimum(walls, distance_to_boxes(scene.obstacles, points))
+
+
+def distance_to_boxes(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """From ... x 3 points to the nearest of N x (low, high) x 3 boxes."""
+    outside = np.maximum(boxes[:, 0] - points[..., None, :], points[..., None, :] - boxes[:, 1])
+    return np.linalg.norm(outside.clip(min=0), axis=-1).min(axis=-1, initial=np.inf)
 
 
 def _depth_ahead(scene: Scene, view: View) -> float:
@@ -57,21 +67,31 @@ def _check_height(scene: Scene, camera_height: float) -> None:
         )
 
 
+def random_height(rng: np.random.Generator) -> float:
+    return rng.uniform(*((0.2, 0.5), (0.5, 1.1), (1.1, 1.9))[rng.choice(3, p=(0.22, 0.13, 0.65))])
+
+
+def random_tilt(rng: np.random.Generator, camera_height: float) -> tuple[float, float]:
+    """Pitch and roll, in radians."""
+    usual_pitch = np.clip(rng.normal(3 - 7 * camera_height, 8), -20, 20)
+    pitch = math.radians(usual_pitch if rng.random() < 0.85 else rng.uniform(-40 if camera_height > 0.5 else -15, 40))
+    roll = math.radians(rng.normal(0, 1.5) if rng.random() < 0.85 else rng.uniform(-15, 15))
+    return pitch, roll
+
+
 def random_view(
     scene: Scene, rng: np.random.Generator, size: tuple[int, int], camera_height: float | None = None
 ) -> View:
     """A camera as a person or a floor robot might hold it, mostly with some depth in front of it."""
     if camera_height is None:
-        camera_height = rng.uniform(*((0.2, 0.5), (0.5, 1.1), (1.1, 1.9))[rng.choice(3, p=(0.22, 0.13, 0.65))])
+        camera_height = random_height(rng)
     _check_height(scene, camera_height)
     points = rng.random((96, 3)) * scene.size
     points[:, 2] = camera_height
     space = clearance(scene, points)
     points = points[space >= min(_CLEARANCE, space.max())]
 
-    usual_pitch = np.clip(rng.normal(3 - 7 * camera_height, 8), -20, 20)
-    pitch = math.radians(usual_pitch if rng.random() < 0.85 else rng.uniform(-40 if camera_height > 0.5 else -15, 40))
-    roll = math.radians(rng.normal(0, 1.5) if rng.random() < 0.85 else rng.uniform(-15, 15))
+    pitch, roll = random_tilt(rng, camera_height)
     fov_degrees = rng.triangular(50, 68, 110)
     wanted_depth = rng.uniform(0.4, 0.75) * scene.size[:2].mean() if rng.random() < 0.8 else 1.0
     # Photographers face the main piece of furniture, which is placed first; a moving camera does not.
@@ -82,7 +102,7 @@ def random_view(
         if composed:
             x, y, _ = (2 * scene.obstacles[0].mean(axis=0) + scene.size / 2) / 3 - position
             yaw = math.atan2(y, x) + rng.normal(0, 0.3)
-        view = _view(position, (yaw, pitch, roll), fov_degrees, size)
+        view = aimed_view(position, (yaw, pitch, roll), fov_degrees, size)
         depth = _depth_ahead(scene, view)
         if best is None or depth > best[0]:
             best = depth, view
@@ -97,7 +117,7 @@ def view_along(scene: Scene, rng: np.random.Generator, size: tuple[int, int]) ->
     height = rng.uniform(0.2, 1.1) if rng.random() < 0.25 else rng.uniform(1.1, 1.8)
     points = rng.uniform((0.03, 0.25, 0), (0.6, 0.75, 0), (4, 3)) * scene.size + (0, 0, height)
     angles = rng.normal(0, 0.2), rng.normal(0.03 - 0.06 * height, 0.09), rng.normal(0, 0.025)
-    return _view(points[clearance(scene, points).argmax()], angles, rng.triangular(45, 62, 105), size)
+    return aimed_view(points[clearance(scene, points).argmax()], angles, rng.triangular(45, 62, 105), size)
 
 
 def _arc(starts: np.ndarray, chords: np.ndarray, bends: np.ndarray, progress: np.ndarray) -> np.ndarray:
@@ -135,4 +155,4 @@ def walk(
     yaw = rng.uniform(0, 2 * math.pi) + math.radians(turn_degrees) * eased
     sway = np.sin(2 * math.pi * (seconds[:, None] / rng.uniform(4, 7, 2) + rng.random(2)))
     pitch, roll = np.radians(sway * (5, 1.5) + (3 - 6 * camera_height, 0)).T
-    return [_view(positions[i], (yaw[i], pitch[i], roll[i]), fov_degrees, size) for i in range(frames)]
+    return [aimed_view(positions[i], (yaw[i], pitch[i], roll[i]), fov_degrees, size) for i in range(frames)]
