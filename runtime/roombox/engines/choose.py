@@ -18,6 +18,7 @@ BACKENDS: dict[str, Callable[[Path, str, int | None], Engine]] = {
     "cpu": open_cpu,
 }
 """Best first. Each takes the model's file, the precision and the number of CPU threads."""
+_MOST_THREADS = 1024
 _log = logging.getLogger(__name__)
 
 
@@ -27,8 +28,9 @@ def open_engine(
     """A named backend runs or raises. "auto" takes the best that works, and warns if a better one is broken."""
     _check_choice("backend", backend, tuple(BACKENDS))
     _check_choice("precision", precision, PRECISIONS)
-    if threads is not None and (isinstance(threads, bool) or not isinstance(threads, numbers.Integral) or threads < 1):
-        raise InputError(f"threads is {threads!r}: give a whole number, 1 or more, or None")
+    whole = isinstance(threads, numbers.Integral) and not isinstance(threads, bool)
+    if threads is not None and not (whole and 1 <= threads <= _MOST_THREADS):
+        raise InputError(f"threads is {threads!r}: give a whole number from 1 to {_MOST_THREADS}, or None")
     if not isinstance(model, (str, os.PathLike)):
         raise InputError(f'model is {model!r}: use "fast", "accurate" or the path of an ONNX file')
     path = find_model(model, precision)

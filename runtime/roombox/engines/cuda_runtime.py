@@ -1,15 +1,18 @@
 """The few CUDA runtime calls that TensorRT needs round it, with every return code checked."""
 
 import ctypes
+import logging
 import math
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from roombox.errors import BackendError
+
+_log = logging.getLogger(__name__)
 
 
 def _runtime() -> ModuleType:
@@ -47,6 +50,23 @@ def gpu_name() -> str:
     return f"{gpu.name.decode().rstrip(chr(0))} (compute {gpu.major}.{gpu.minor}, {gpu.multiProcessorCount} SMs)"
 
 
+def current_device() -> int | None:
+    """This thread's GPU, if there is one."""
+    with suppress(BackendError):
+        return call("cudaGetDevice")
+    return None
+
+
+@contextmanager
+def on_device(device: int | None) -> Iterator[None]:
+    """Each thread has a current GPU of its own, and a new thread starts on the first."""
+    with ExitStack() as restore:
+        if device is not None and (before := call("cudaGetDevice")) != device:
+            call("cudaSetDevice", device)
+            restore.callback(call, "cudaSetDevice", before)
+        yield
+
+
 class Stream:
     """A CUDA stream, and the buffers and graphs used on it. `close` frees them all."""
 
@@ -79,11 +99,32 @@ class Stream:
         kind = _runtime().cudaMemcpyKind.cudaMemcpyDeviceToHost
         call("cudaMemcpyAsync", array.ctypes.data, address, array.nbytes, kind, self.handle)
 
-    def record(self, enqueue: Callable[[], None]) -> Any:
-        """A CUDA graph of the work that `enqueue` puts on this stream."""
+    def record(self, enqueue: Callable[[], None]) -> Callable[[], None]:
+        """A call that does the work of `enqueue` to its end: as one CUDA graph, unless it cannot be captured."""
+        device = call("cudaGetDevice")
+
+        def run_plainly() -> None:
+            with on_device(device):
+                enqueue()
+                call("cudaStreamSynchronize", self.handle)
+
+        def replay() -> None:
+            call("cudaGraphLaunch", graph, self.handle)
+            call("cudaStreamSynchronize", self.handle)
+
         # The first run may allocate and load kernels, which a capture forbids.
-        enqueue()
-        call("cudaStreamSynchronize", self.handle)
+        run_plainly()
+        try:
+            graph = self._capture(enqueue)
+        except BackendError as error:
+            # As text: a handler that kept the error would keep the engine too, through its traceback.
+            _log.warning("running TensorRT without a CUDA graph, which is slower: %s", str(error))
+            # Or TensorRT's next check would find the capture's error, and take it for its own.
+            _runtime().cudaGetLastError()
+            return run_plainly
+        return replay
+
+    def _capture(self, enqueue: Callable[[], None]) -> Any:
         # Thread-local, so that the host program's other threads may go on using CUDA meanwhile.
         call("cudaStreamBeginCapture", self.handle, _runtime().cudaStreamCaptureMode.cudaStreamCaptureModeThreadLocal)
         try:
@@ -94,11 +135,6 @@ class Stream:
         graph = call("cudaGraphInstantiate", recording, 0)
         self._owned.callback(call, "cudaGraphExecDestroy", graph)
         return graph
-
-    def replay(self, graph: Any) -> None:
-        """Run a recorded graph to its end."""
-        call("cudaGraphLaunch", graph, self.handle)
-        call("cudaStreamSynchronize", self.handle)
 
     def close(self) -> None:
         self._owned.close()

@@ -12,6 +12,8 @@ from roombox.engines.models import OUTPUT_NAME, ModelInfo, damaged
 from roombox.errors import ModelError
 from roombox.files import replacing
 
+_HALF_SCALES_OPSET = 19
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -26,8 +28,12 @@ class Graph:
         """At the file's own precision, or at `precision`."""
         try:
             model = onnx.load_model_from_string(path.read_bytes())
+            if model.ir_version > onnx.IR_VERSION and model.graph.node:
+                raise ModelError(f"{path} is in an ONNX format that is too new: upgrade onnx and onnxruntime")
             onnx.checker.check_model(model)
-        except (OSError, DecodeError, onnx.checker.ValidationError) as error:
+        except OSError as error:
+            raise ModelError(f"cannot read {path}: {error.strerror}. Check the file and who may read it") from error
+        except (DecodeError, ValueError, onnx.checker.ValidationError) as error:
             raise damaged(path) from error
         graph = Graph(model, path)
         if (graph.info.precision, precision) == ("fp32", "fp16"):
@@ -75,12 +81,16 @@ class Graph:
         return copy
 
     def to_half(self) -> "Graph":
-        """The same network in FP16, still with uint8 frames in and float32 maps out.
+        """The same network in FP16, still with uint8 frames in and float32 maps out. INT8 layers stay INT8.
 
         ONNX Runtime has a converter, but TensorRT must work where ONNX Runtime is not installed.
         """
-        half = self.unpacked("fp16")
+        half = self.unpacked("int8" if self.info.precision == "int8" else "fp16")
         graph = half.model.graph
+        steps = {node.input[1] for node in graph.node if node.op_type == "DequantizeLinear"}
+        for opset in half.model.opset_import:
+            if steps and not opset.domain:
+                opset.version = max(opset.version, _HALF_SCALES_OPSET)
         # Resize's scales are float32 whatever it resizes.
         scales = {name for node in graph.node if node.op_type == "Resize" for name in node.input[1:]}
         for tensor in graph.initializer:
@@ -88,6 +98,9 @@ class Graph:
                 values = numpy_helper.to_array(tensor)
                 if np.abs(values).max(initial=0) > np.finfo(np.float16).max:
                     raise ModelError(f"{self.path} has weights too large for fp16, in {tensor.name}: run it at fp32")
+                if tensor.name in steps:
+                    # A dead channel's scale would round to zero, which TensorRT refuses.
+                    values = np.maximum(values, np.nextafter(np.float16(0), np.float16(1)))
                 tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), tensor.name))
         for node in graph.node:
             for attribute in node.attribute:

@@ -1,4 +1,5 @@
 import logging
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 from roombox.engines.choose import open_engine
 from roombox.engines.graph import Graph
+from roombox.engines.onnx_runtime import cpu_session
 from roombox.errors import BackendError, InputError, ModelError
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -27,10 +29,10 @@ def claimed_cuda(monkeypatch):
     class Session(onnxruntime.InferenceSession):
         reported, bias = CPU, 0
 
-        def __init__(self, model, options, providers):
+        def __init__(self, model, options, providers, **settings):
             if providers == [CUDA]:
                 print("EP Error: falling back")
-            super().__init__(model, options, providers=[CPU])
+            super().__init__(model, options, providers=[CPU], **settings)
 
         def get_providers(self):
             return [self.reported]
@@ -106,6 +108,60 @@ def test_a_damaged_file_is_named(tiny_model, precision, length):
         open_engine(tiny_model, precision=precision)
 
 
+@pytest.mark.parametrize("precision", ["auto", "fp16"])
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("pthread_create failed"), Exception("std::bad_alloc")])
+def test_a_lack_of_memory_or_threads_is_not_blamed_on_the_model(tiny_model, monkeypatch, capsys, precision, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(onnxruntime.InferenceSession, "_create_inference_session", fail)
+    with pytest.raises(BackendError, match=f"cannot start .* on the CPU: {str(error) or 'MemoryError'}"):
+        open_engine(tiny_model, "cpu", precision, 1)
+    assert not capsys.readouterr().out
+
+
+def test_a_model_that_is_too_new_is_not_called_damaged(tiny_model):
+    model = onnx.load(tiny_model)
+    model.opset_import[0].version = 99
+    onnx.save(model, tiny_model)
+    with pytest.raises(BackendError, match=r"(?i)opset 99.*upgrade onnxruntime"):
+        open_engine(tiny_model, "cpu", threads=1)
+    model.ir_version = 99
+    onnx.save(model, tiny_model)
+    with pytest.raises(ModelError, match="too new: upgrade onnx"):
+        open_engine(tiny_model, "cpu", threads=1)
+
+
+def test_a_file_that_cannot_be_read_is_not_called_damaged(tmp_path):
+    with pytest.raises(ModelError, match=r"cannot read .*: No such file"):
+        cpu_session(tmp_path / "gone.onnx", tmp_path / "gone.onnx", 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse names that are not UTF-8")
+@pytest.mark.parametrize("name", ["model.ort", os.fsdecode(b"mod\xe8le.onnx")], ids=ascii)
+def test_a_model_opens_whatever_its_name(tiny_model, name):
+    assert open_engine(tiny_model.rename(tiny_model.with_name(name)), "cpu", threads=1).input_size == (16, 12)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+@pytest.mark.parametrize("child", ["pass", "engine.close()", "assert np.allclose(engine.infer(frame), maps)"])
+def test_a_forked_child_can_use_an_engine_with_threads_and_exits(child):
+    script = f"""
+import os, signal, sys
+import numpy as np
+from roombox.engines.choose import open_engine
+engine = open_engine(backend="cpu", threads=3)
+frame = np.zeros((*engine.input_size[::-1], 3), np.uint8)
+maps = engine.infer(frame)
+if not os.fork():
+    signal.alarm(30)
+    {child}
+    sys.exit()
+print(os.wait()[1], np.allclose(engine.infer(frame), maps))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["0", "True"]
+
+
 def test_someone_elses_onnx_file_is_named(tiny_model):
     model = onnx.load(tiny_model)
     del model.metadata_props[:]
@@ -115,7 +171,9 @@ def test_someone_elses_onnx_file_is_named(tiny_model):
 
 
 @pytest.mark.parametrize(
-    "option", [{"backend": "gpu"}, {"precision": "fp8"}, {"threads": 0}, {"threads": 1.5}, {"model": None}], ids=str
+    "option",
+    [{"backend": "gpu"}, {"precision": "fp8"}, {"model": None}, *({"threads": n} for n in (0, 1.5, 2**40))],
+    ids=str,
 )
 def test_bad_options_are_named(option):
     with pytest.raises(InputError, match=next(iter(option))):

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,17 +10,22 @@ from threading import Barrier
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
+import onnx
 import pytest
 
+from roombox.commands.main import main
 from roombox.engines import cuda_runtime, tensorrt_build
 from roombox.engines.choose import open_engine
 from roombox.engines.graph import Graph
+from roombox.engines.models import find_model
 from roombox.engines.onnx_runtime import cpu_session
+from roombox.engines.tensorrt_build import build_plan
 from roombox.engines.tensorrt_cache import CacheEntry
 from roombox.errors import BackendError, ModelError
 
 bindings = pytest.importorskip("cuda.bindings.runtime")
 NO_DRIVER = bindings.cudaDriverGetVersion()[1] == 0
+CAPTURE_CALLS = ["cudaStreamBeginCapture", "cudaStreamEndCapture", "cudaGraphInstantiate"]
 
 
 class FakeCuda:
@@ -28,6 +34,7 @@ class FakeCuda:
     def __init__(self):
         self.calls, self.held, self.queued = [], {}, []
         self.capture = self.failing = None
+        self.device = 0
         self.gpu = SimpleNamespace(name=b"Orin", major=8, minor=7, multiProcessorCount=16)
 
     def __getattr__(self, name):
@@ -52,7 +59,11 @@ class FakeCuda:
             case "cudaDriverGetVersion":
                 return 12060
             case "cudaGetDevice":
-                return 0
+                return self.device
+            case "cudaSetDevice":
+                self.device = arguments[0]
+            case "cudaGetLastError":
+                pass
             case "cudaGetDeviceProperties":
                 return self.gpu
             case "cudaStreamCreateWithFlags":
@@ -101,6 +112,7 @@ class FakeTensorRT(ModuleType):
     def __init__(self, cuda):
         super().__init__("tensorrt")
         self.cuda, self.builds, self.bias, self.oldest_loadable = cuda, 0, 0, 0
+        self.capturable = True
 
     def build(self, graph):
         self.builds += 1
@@ -120,9 +132,13 @@ class FakeTensorRT(ModuleType):
             frame = np.frombuffer(memory["frame"], np.uint8).reshape(shapes["frame"])
             memory["maps"].raw = (session.run(None, {"frame": frame})[0] + bias).tobytes()
 
+        def execute(stream):
+            self.cuda.enqueue(compute)
+            return stream in self.cuda.held and (self.capturable or self.cuda.capture is None)
+
         context = SimpleNamespace(
             set_tensor_address=lambda name, address: memory.update({name: self.cuda.held[address]}) or True,
-            execute_async_v3=lambda stream: self.cuda.enqueue(compute) or stream in self.cuda.held,
+            execute_async_v3=execute,
         )
         return SimpleNamespace(create_execution_context=lambda: context, get_tensor_shape=shapes.get)
 
@@ -180,13 +196,81 @@ def test_closing_or_dropping_an_engine_frees_everything(tiny_model, frames, tens
 
 def test_any_failing_cuda_call_is_an_error_and_leaks_nothing(tiny_model, tensorrt, cuda):
     engine = open_engine(tiny_model, "tensorrt")
-    names = set(cuda.calls)
+    names = set(cuda.calls) - set(CAPTURE_CALLS)
     engine.close()
-    assert len(names) > 10
+    assert len(names) > 8
     for cuda.failing in names:
         with pytest.raises(BackendError, match=f"{cuda.failing} failed with cudaErrorUnknown"):
             open_engine(tiny_model, "tensorrt")
         assert not cuda.held
+
+
+@pytest.mark.parametrize("failing", [*CAPTURE_CALLS, "execute_async_v3"])
+def test_where_no_graph_can_be_captured_frames_are_enqueued(tiny_model, frames, tensorrt, cuda, caplog, failing):
+    cuda.failing, tensorrt.capturable = failing, failing in CAPTURE_CALLS
+    engine, cpu = open_engine(tiny_model, "tensorrt", "fp32"), open_engine(tiny_model, "cpu", threads=1)
+    np.testing.assert_allclose(list(map(engine.infer, frames)), list(map(cpu.infer, frames)), atol=1e-6)
+    assert "without a CUDA graph" in caplog.text
+    assert "cudaGetLastError" in cuda.calls and "cudaGraphLaunch" not in cuda.calls
+    del engine
+    assert not cuda.held
+
+
+def test_plain_enqueues_go_to_the_engines_gpu_from_any_thread(tiny_model, frames, tensorrt, cuda, monkeypatch):
+    cuda.device, tensorrt.capturable = 1, False
+    engine, devices = open_engine(tiny_model, "tensorrt"), []
+    cuda.device = 0
+    monkeypatch.setattr(cuda, "enqueue", lambda _: devices.append(cuda.device))
+    engine.infer(frames[0])
+    engine.close()
+    assert (devices, cuda.device) == ([1, 1, 1], 0)
+
+
+def test_a_forked_child_is_told_and_leaves_the_gpu_alone(tiny_model, frames, tensorrt, cuda, monkeypatch):
+    engine = open_engine(tiny_model, "tensorrt")
+    cuda.calls.clear()
+    with monkeypatch.context() as child:
+        child.setattr(os, "getpid", lambda: 0)
+        with pytest.raises(BackendError, match=r"fork.*spawn"):
+            engine.infer(frames[0])
+        engine.close()
+    assert not cuda.calls
+    engine.close()
+
+
+@pytest.mark.parametrize("cached", [False, True], ids=["Builder", "Runtime"])
+def test_a_tensorrt_that_cannot_start_cuda_is_passed_over(tiny_model, tensorrt, monkeypatch, caplog, capsys, cached):
+    def null(logger):
+        raise TypeError("pybind11::init(): factory function returned nullptr")
+
+    if cached:
+        open_engine(tiny_model, "tensorrt").close()
+    tensorrt.Builder = tensorrt.Runtime = null
+    monkeypatch.setattr(tensorrt_build, "build_plan", build_plan)
+    assert open_engine(tiny_model, threads=1).backend != "tensorrt"
+    assert "cannot start CUDA" in caplog.text and "again" not in caplog.text
+    assert main(["doctor", "--model", str(tiny_model)]) == 0
+    assert "- tensorrt: does not run. TensorRT cannot start CUDA" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("fault", [None, "refused", "wrong maps"])
+def test_int8_has_its_float_layers_in_fp16_if_that_works(tensorrt, monkeypatch, caplog, fault):
+    def build(graph):
+        half = any(tensor.data_type == onnx.TensorProto.FLOAT16 for tensor in graph.model.graph.initializer)
+        tried.append("fp16" if half else "fp32")
+        if half and fault == "refused":
+            raise BackendError("TensorRT could not build it")
+        tensorrt.bias = float(half and fault == "wrong maps")
+        return tensorrt.build(graph)
+
+    tried = []
+    monkeypatch.setattr(tensorrt_build, "build_plan", build)
+    for _ in range(2):
+        engine = open_engine(find_model("fast", "int8"), "tensorrt")
+        engine.close()
+    assert engine.precision == "int8"
+    assert tried == (["fp16", "fp32"] if fault else ["fp16"])
+    assert ("float layers in fp32" in caplog.text) == bool(fault)
 
 
 def test_the_cache_is_keyed_by_model_precision_version_and_gpu(tiny_model, tensorrt, cuda):
