@@ -1,13 +1,13 @@
 """Put explicit QuantizeLinear and DequantizeLinear nodes round chosen convolutions, in the form that TensorRT fuses.
 
-Ranges are symmetric, kernels have a scale for each output channel, and scales and biases stay float32. ONNX Runtime's
-quantizer can do this too, but it measures the ranges anew for each of the dozens of variants that we try.
+Ranges are symmetric, kernels have a scale for each output channel, and scales and biases are stored as float32. ONNX
+Runtime's quantizer can do this too, but it measures the ranges anew for each of the dozens of variants that we try.
 """
 
 from collections.abc import Collection, Mapping
 
 import numpy as np
-from onnx import NodeProto, helper, numpy_helper
+from onnx import NodeProto, helper, numpy_helper, shape_inference
 
 from roombox.engines.graph import Graph
 from roombox_calibration.int8_ranges import LEVELS, Activation
@@ -16,6 +16,13 @@ from roombox_calibration.int8_ranges import LEVELS, Activation
 def convolutions(graph: Graph) -> dict[str, str]:
     """Each convolution's input tensor, by the layer's name."""
     return {_layer_name(node): node.input[0] for node in graph.model.graph.node if node.op_type == "Conv"}
+
+
+def pooled_layers(graph: Graph) -> list[str]:
+    """The convolutions whose input is a single pixel, such as a classifier's."""
+    tensors = shape_inference.infer_shapes(graph.model).graph.value_info
+    sizes = {tensor.name: [side.dim_value for side in tensor.type.tensor_type.shape.dim[2:]] for tensor in tensors}
+    return [layer for layer, tensor in convolutions(graph).items() if sizes.get(tensor) == [1, 1]]
 
 
 def _layer_name(conv: NodeProto) -> str:

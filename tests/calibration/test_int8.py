@@ -5,16 +5,17 @@ import cv2
 import numpy as np
 import onnx
 import pytest
-from onnx import numpy_helper
+from onnx import numpy_helper, parser
 
 from roombox.commands.main import main
 from roombox.comparison.samples import DEMO_CLIP, sample_frames
 from roombox.engines.choose import open_engine
 from roombox.engines.graph import Graph
-from roombox.engines.models import find_model
-from roombox.engines.reference import Reference
+from roombox.engines.models import ModelInfo, find_model
+from roombox.engines.onnx_runtime import run_on_cpu
+from roombox.engines.reference import TOLERANCES, Reference, map_difference
 from roombox_calibration import int8
-from roombox_calibration.int8_graph import convolutions
+from roombox_calibration.int8_graph import convolutions, pooled_layers, quantized
 from roombox_calibration.int8_ranges import Activation, best_limit, histogram, observe
 
 QUICKLY = ["--count", "12", "--threads", "1"]
@@ -47,19 +48,57 @@ def test_the_graph_is_in_the_form_that_tensorrt_takes(calibrated):
         assert (scale.dtype, zero.dtype) == (np.float32, np.int8) and (scale > 0).all() and not zero.any()
     layers = [node for node in model.graph.node if node.op_type == "Conv"]
     in_int8 = [node for node in layers if node.input[0] in rounded and node.input[1] in rounded]
-    assert len(layers) - len(in_int8) == round(int8.FLOAT_SHARE * len(layers))
+    pooled = len(pooled_layers(Graph.load(find_model("fast"))))
+    assert pooled and len(layers) - len(in_int8) == pooled + round(int8.FLOAT_SHARE * (len(layers) - pooled))
     assert all(constants[node.input[2]].dtype == np.float32 for node in in_int8)
 
 
-def test_a_layer_whose_range_is_ruined_ranks_first(monkeypatch):
+def test_a_network_with_many_channels_and_heads_quantizes_and_halves(tmp_path):
+    model = parser.parse_model("""
+        <ir_version: 10, opset_import: ["": 18]>
+        heads (uint8[1, 6, 8, 3] frame) => (float[1, 6, 8, 24] maps)
+        <int64[2] plane = {2, 3}, int64[4] whole = {1, 4, 6, 8}> {
+            pixels = Cast <to = 1> (frame)
+            planes = Transpose <perm = [0, 3, 1, 2]> (pixels)
+            features = Conv(planes, stem)
+            a = Conv(features, first)
+            b = Conv(features, second)
+            mean = ReduceMean(features, plane)
+            c = Conv(mean, classifier)
+            edges = Softmax <axis = 1> (a)
+            classes = Softmax <axis = 1> (b)
+            kind = Sigmoid(c)
+            kinds = Expand(kind, whole)
+            joined = Concat <axis = 1> (edges, classes, kinds)
+            maps = Transpose <perm = [0, 2, 3, 1]> (joined)
+        }
+    """)
+    rng = np.random.default_rng(0)
+    for name, shape in {"stem": (8, 3), "first": (4, 8), "second": (16, 8), "classifier": (4, 8)}.items():
+        kernel = rng.normal(0, 0.004 if name == "stem" else 0.5, (*shape, 1, 1)).astype(np.float32)
+        kernel[0] = 0
+        model.graph.initializer.append(numpy_helper.from_array(kernel, name))
+    source = Graph(model, tmp_path).with_metadata(ModelInfo((8, 6), "heads").to_metadata())
+    assert pooled_layers(source) == ["classifier"]
+    frames = list(rng.integers(0, 256, (8, 6, 8, 3), np.uint8))
+    full = quantized(source, ["stem", "second"], observe(source, ["planes", "features"], frames, 1))
+    half = full.to_half()
+    onnx.checker.check_model(half.model, full_check=True)
+    scales = [numpy_helper.to_array(tensor) for tensor in half.model.graph.initializer if ".scale" in tensor.name]
+    assert len(scales) == 4 and all(scale.dtype == np.float16 and (scale > 0).all() for scale in scales)
+    expected = run_on_cpu(source, 1).infer(frames[0])
+    for graph in (full, half):
+        assert 0 < map_difference(run_on_cpu(graph, 1).infer(frames[0]), expected) < TOLERANCES["int8"] / 3
+
+
+def test_a_layer_whose_range_is_ruined_ranks_first():
     source = Graph.load(find_model("fast"))
     few = dict(list(convolutions(source).items())[:3])
-    monkeypatch.setattr(int8, "convolutions", lambda _: few)
     frames = sample_frames([DEMO_CLIP], 1, source.info.input_size)
     activations = observe(source, list(few.values()), frames, 1)
     layer, tensor = list(few.items())[1]
     activations[tensor] = Activation(100 * activations[tensor].scale, activations[tensor].channel_means)
-    assert int8.rank_layers(source, activations, frames, 1)[0] == layer
+    assert int8.rank_layers(source, list(few), activations, frames, 1)[0] == layer
 
 
 def test_a_degraded_model_is_not_written(tmp_path, monkeypatch, capsys):
