@@ -33,9 +33,10 @@ def _describe_opencv() -> str:
     # Not imported at the top: a broken OpenCV is one of the things that this command explains.
     try:
         import cv2
-    except ImportError as error:
+
+        built = cv2.getBuildInformation()
+    except (ImportError, AttributeError) as error:
         raise RoomboxError(f"OpenCV does not load ({error}): apply the fixes above, or see docs/install.md") from error
-    built = cv2.getBuildInformation()
     readers = (
         f"{name} {'yes' if re.search(rf'(?i){name}: +YES', built) else 'no'}" for name in ("FFmpeg", "GStreamer")
     )
@@ -48,8 +49,8 @@ def _runs(model: str, backend: str) -> bool:
     try:
         with closing(open_engine(model, backend)) as engine:
             engine.infer(np.zeros((*engine.input_size[::-1], 3), np.uint8))
-    except RoomboxError as error:
-        print(f"- {backend}: does not run. {error}", flush=True)
+    except Exception as error:  # A broken library may raise anything, and the other backends must still be tried.
+        print(f"- {backend}: does not run. {error if isinstance(error, RoomboxError) else repr(error)}", flush=True)
         return False
     print(f"- {backend}: runs, at {engine.precision}", flush=True)
     return True

@@ -17,7 +17,8 @@ from roombox.errors import BackendError
 
 PIP_OPENCVS = ("opencv-python", "opencv-python-headless", "opencv-contrib-python", "opencv-contrib-python-headless")
 TENSORRTS = ("tensorrt", "tensorrt-cu12", "tensorrt-cu13")
-_PACKAGES = ("roombox", "numpy", *PIP_OPENCVS, "onnx", "onnxruntime", "onnxruntime-gpu", *TENSORRTS, "cuda-bindings")
+_RUNTIMES = ("onnxruntime", "onnxruntime-gpu", *TENSORRTS, "cuda-bindings")
+_PACKAGES = ("roombox", "numpy", *PIP_OPENCVS, "onnx", *_RUNTIMES, "numba", "coverage")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Machine:
     gpu_forbidden: bool = False
     sees_system_packages: bool = True
     ros: str | None = None
+    power_modes: dict[str, int] = field(default_factory=dict)
+    """The number of each mode that this board has, by its name."""
+    opencv: str | None = None
+    """The version that loads, which need not be pip's."""
 
     @staticmethod
     def detect() -> "Machine":
@@ -45,6 +50,7 @@ class Machine:
             gpu = gpu_name()
         release = re.search(r"R(\d+).*REVISION: (\d+)", _read("/etc/nv_tegra_release"))
         processor = re.search(r"model name\s*: (.*)", _read("/proc/cpuinfo"))
+        modes = re.findall(r"(?m)^\s*<\s*POWER_MODEL\s+ID=(\d+)\s+NAME=([^\s>]+)", _read("/etc/nvpmodel.conf"))
         return Machine(
             _read("/proc/device-tree/model").strip("\0\n") or (processor[1] if processor else platform.machine()),
             packages,
@@ -55,6 +61,8 @@ class Machine:
             gpu_forbidden=Path("/dev/nvmap").exists() and not os.access("/dev/nvmap", os.R_OK),
             sees_system_packages=sys.base_prefix in site.PREFIXES,
             ros=os.environ.get("ROS_DISTRO"),
+            power_modes={name: int(number) for number, name in modes},
+            opencv=_opencv_version(),
         )
 
     def describe(self) -> str:
@@ -77,6 +85,15 @@ def _read(path: str) -> str:
         return Path(path).read_text(errors="replace")
     except OSError:
         return ""
+
+
+def _opencv_version() -> str | None:
+    try:
+        import cv2
+
+        return cv2.__version__
+    except (ImportError, AttributeError):  # A half-removed OpenCV imports as an empty folder.
+        return None
 
 
 def _power_mode() -> str | None:

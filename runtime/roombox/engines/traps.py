@@ -1,5 +1,7 @@
 """The known ways in which an install goes wrong, on a Jetson above all, each with its fix."""
 
+import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -39,6 +41,27 @@ def _anywhere(machine: Machine) -> Iterator[Trap]:
             "TensorRT is installed, but cuda-bindings, which roombox drives it with, is not",
             'pip install ".[tensorrt]" in roombox\'s folder',
         )
+    driver = machine.driver_cuda[0] if machine.driver_cuda else None
+    if driver == 12 and "tensorrt-cu13" in packages:
+        yield Trap(
+            "this TensorRT is made for CUDA 13, and the driver has CUDA 12",
+            "pip uninstall -y tensorrt tensorrt-cu13 tensorrt-cu13-bindings tensorrt-cu13-libs"
+            + ("" if machine.jetson_linux else ", then pip install --force-reinstall tensorrt-cu12"),
+        )
+    if _version(packages.get("numba")) >= (0, 61) and () < _version(packages.get("coverage")) < (7, 6, 1):
+        yield Trap(
+            f"numba, which stereo needs, fails to import beside coverage {packages['coverage']}",
+            'pip install "coverage>=7.6.1"',
+        )
+    if () < _version(machine.opencv) < (4, 7):
+        yield Trap(
+            f"OpenCV {machine.opencv} cannot time out a stalled GStreamer pipeline, or stop a URL's decoder from "
+            "holding frames back",
+            "use JetPack's: sudo apt install nvidia-opencv, "
+            "then export PYTHONPATH=/usr/lib/python3.10/dist-packages:$PYTHONPATH"
+            if machine.jetson_linux
+            else 'pip install "numpy<2" "opencv-python-headless>=4.8,<4.12", unless you need GStreamer',
+        )
 
 
 def _on_a_jetson(machine: Machine, release: tuple[int, int]) -> Iterator[Trap]:
@@ -58,13 +81,25 @@ def _on_a_jetson(machine: Machine, release: tuple[int, int]) -> Iterator[Trap]:
         )
     if machine.gpu_forbidden:
         yield Trap("this user may not open the GPU", "sudo usermod -aG video,render $USER, then log in again")
-    if machine.power_mode and not machine.power_mode.startswith("MAXN"):
+    fastest = max(machine.power_modes, key=_power_budget, default="")
+    if machine.power_mode and 0 < _power_budget(machine.power_mode) < _power_budget(fastest):
         yield Trap(
             f"power mode {machine.power_mode} holds the clocks down",
-            "for full speed, pick MAXN with sudo nvpmodel -m (/etc/nvpmodel.conf has its number), "
+            f"for full speed, pick {fastest} with sudo nvpmodel -m {machine.power_modes[fastest]}, "
             "then run sudo jetson_clocks",
         )
 
 
+def _power_budget(mode: str) -> float:
+    """In watts, from names such as 15W, MODE_30W and MAXN_SUPER; 0 where the name does not say."""
+    watts = re.search(r"(\d+)W", mode)
+    return math.inf if "MAXN" in mode else int(watts[1]) if watts else 0
+
+
 def _major(machine: Machine, package: str) -> int:
-    return int(machine.packages.get(package, "0").split(".")[0])
+    return (*_version(machine.packages.get(package)), 0)[0]
+
+
+def _version(text: str | None) -> tuple[int, ...]:
+    """Empty for what is not installed."""
+    return tuple(int(number) for number in re.findall(r"\d+", text or ""))
