@@ -1,9 +1,13 @@
 """Small things that stand on furniture or lie on the floor."""
 
+import math
+
+import numpy as np
 from numpy.random import Generator
 
 from . import materials as m
 from .piece import Piece
+from .scene import AXES, CENTRE, HALF, SHAPE
 
 
 def lamp(rng: Generator, height: float = 0.5) -> Piece:
@@ -72,6 +76,24 @@ def person(rng: Generator) -> Piece:
     piece.ellipsoid((0, 0, hips + 0.36), (0.45, 0.25, 0.22), shirt)
     piece.ellipsoid((0, 0.01, hips + 0.55), (0.16, 0.19, 0.25), skin)
     piece.ellipsoid((0, -0.02, hips + 0.63), (0.18, 0.2, 0.19), m.dark(rng))
+    return piece
+
+
+def striding(standing: Piece, swing: float) -> Piece:
+    """A `person` with the legs swung apart by this angle each, and the arms against them."""
+    piece, rows = Piece("person"), np.array(standing.rows)
+    hips = 2 * rows[0, HALF + 2]
+    for limb, joint, angle in (
+        ([0, 1], hips, swing),
+        ([3, 4], hips, -swing),
+        ([2], hips + 0.5, -swing),
+        ([5], hips + 0.5, swing),
+    ):
+        cos, sin = math.cos(angle), math.sin(angle)
+        turn, pivot = np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]]), np.array([0, 0, joint])
+        rows[limb, CENTRE:HALF] = (rows[limb, CENTRE:HALF] - pivot) @ turn + pivot
+        rows[limb, AXES:SHAPE] = (rows[limb, AXES:SHAPE].reshape(-1, 3) @ turn).reshape(-1, 9)
+    piece.rows = rows.tolist()
     return piece
 
 

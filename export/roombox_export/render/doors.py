@@ -39,7 +39,7 @@ def _leaf(style: DoorStyle, width: float, top: float) -> Piece:
     """Hinged at x = 0."""
     leaf = Piece("door")
     leaf.box((width / 2, 0, 0.012), (width, 0.036, top - 0.02), style.finish)
-    leaf.box((width - 0.1, 0, 1), (0.12, 0.12, 0.025), style.handle)
+    leaf.box((width - 0.1, 0, 1), (0.12, 0.11, 0.025), style.handle)
     if style.panelled:
         fittings.door_panels(leaf, width, 0.046, style.finish)
     if style.glazing:

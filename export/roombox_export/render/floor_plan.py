@@ -12,8 +12,10 @@ _TRIES = 8
 # Pieces may sink this far into a wall.
 _SLACK = 0.07
 _GRID_STEP = 0.05
-WALKING_RADIUS = 0.3
-"""Half the width of the way that is kept between a room's doorways."""
+# Half the width of the way that is kept between a room's doorways.
+_WALKING_RADIUS = 0.3
+HEADROOM = 1.95
+"""What hangs above this is in nobody's way."""
 
 
 def upright(rectangles: np.ndarray, top: float) -> np.ndarray:
@@ -34,6 +36,7 @@ class FloorPlan:
         self.reserved = np.empty((0, 2, 3))
         """Boxes that no piece may enter."""
         self._gaps: list[tuple[int, float, float, float]] = []
+        self._wall_lines = [wall.slab(wall.low, wall.high, 0, 0) for wall in self.walls]
         self._entrances: list[np.ndarray] = []
 
     def wall_length(self, wall: int) -> float:
@@ -47,15 +50,13 @@ class FloorPlan:
     def cut_doorway(self, wall: int, low: float, high: float, top: float, is_open: bool) -> None:
         """Keep trim and furniture out of it, and keep a way from it to the room's other open doorways."""
         self.cut_trim(wall, low, high, top)
-        self.reserve(self.walls[wall].slab(low - 0.1, high + 0.1, 1.0 if is_open else 0.5, 0))
+        clear = self.walls[wall].slab(low - 0.1, high + 0.1, 1.0 if is_open else 0.5, 0)
+        self.reserved = np.concatenate([self.reserved, upright(clear, self.size[2])[None]])
         if is_open:
             self._entrances.append(self.walls[wall].slab(low, high, 1.0, 0).mean(axis=0))
 
     def cut_trim(self, wall: int, low: float, high: float, top: float) -> None:
         self._gaps.append((wall, low, high, top))
-
-    def reserve(self, rectangle: np.ndarray) -> None:
-        self.reserved = np.concatenate([self.reserved, upright(rectangle, self.size[2])[None]])
 
     def solid_spans(self, wall: int, height: float = 0) -> list[tuple[float, float]]:
         """The stretches of a wall that no doorway cuts at this height."""
@@ -116,22 +117,23 @@ class FloorPlan:
         # Leave room for a camera to stand.
         standing = np.concatenate([self.obstacles, extent[None]])
         footprints = np.prod(standing[:, 1, :2] - standing[:, 0, :2], axis=1)
-        if footprints[standing[:, 0, 2] < 0.5].sum() > 0.6 * self.footprint.area or not self._passable(standing):
+        if footprints[standing[:, 0, 2] < 0.5].sum() > 0.6 * self.footprint.area or not self.passable(extent):
             return False
         self.rows.append(rows)
         self.obstacles = standing
         return True
 
-    def _passable(self, obstacles: np.ndarray) -> bool:
-        """Whether one can still walk between all the open doorways."""
-        if len(self._entrances) < 2:
+    def passable(self, extent: np.ndarray) -> bool:
+        """Whether, with one more obstacle, one could still walk between the open doorways and over most of the room."""
+        if not self._entrances or extent[0, 2] >= HEADROOM:
             return True
-        walls = [wall.slab(wall.low, wall.high, 0, 0) for wall in self.walls]
-        solid = np.concatenate([walls, obstacles[obstacles[:, 0, 2] < 1.95, :, :2]])
+        standing = [*self.obstacles[self.obstacles[:, 0, 2] < HEADROOM, :, :2], extent[:, :2]]
+        solid = np.array([*standing, *self.footprint.rectangles(filled=False), *self._wall_lines])
         free = np.ones(np.ceil(self.size[:2] / _GRID_STEP).astype(int) + 1, np.uint8)
-        grown = np.ceil((solid + np.array([[-1], [1]]) * WALKING_RADIUS) / _GRID_STEP).astype(int).clip(min=0)
+        grown = np.ceil((solid + np.array([[-1], [1]]) * _WALKING_RADIUS) / _GRID_STEP).astype(int).clip(min=0)
         for (left, near), (right, far) in grown.tolist():
             free[left:right, near:far] = 0
         regions = cv2.connectedComponents(free, connectivity=4)[1]
-        reached = regions[tuple(np.rint(np.array(self._entrances).T / _GRID_STEP).astype(int))]
-        return bool(reached[0] > 0 and (reached == reached[0]).all())
+        first, *others = regions[tuple(np.rint(np.array(self._entrances).T / _GRID_STEP).astype(int))]
+        joined = first > 0 and all(other == first for other in others)
+        return bool(joined and np.count_nonzero(regions == first) > 0.75 * np.count_nonzero(free))

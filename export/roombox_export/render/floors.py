@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from roombox.layout.box import FLOOR
 
-from . import clutter, doors, fittings, rooms, workplaces
+from . import clutter, doors, fittings, workplaces
 from . import materials as m
 from .blueprint import Blueprint, Doorway, random_blueprint
 from .cells import Cells, join_cells
@@ -15,10 +15,11 @@ from .floor import Floor, Opening, Room
 from .floor_plan import FloorPlan, upright
 from .lights import ceiling_lights, random_lights
 from .piece import Piece, bounds
+from .rooms import assemble, count, place_main_pieces, place_other_pieces
 from .scene import AXES, CENTRE, HALF
 from .shell import build_shell, random_finishes
 
-MOST_ROOMS = 500
+MOST_ROOMS = 200
 _DOOR_TOP = 2.04
 
 
@@ -48,7 +49,9 @@ def _fit_doorway(plan: FloorPlan, style: _Style, way: Doorway, side: int, paint:
         name, finish = ("door", style.door.frame) if way.kind == "door" else ("wall", paint)
         plan.rows.append(plan.on_wall(doors.lining(name, finish, width, way.top, thickness), wall, along))
         if way.kind == "door":
-            plan.add(plan.on_wall(doors.open_leaf(plan.rng, style.door, width, way.top), wall, along))
+            leaf = plan.on_wall(doors.open_leaf(plan.rng, style.door, width, way.top), wall, along)
+            if plan.passable(bounds(leaf)):
+                plan.add(leaf)
 
 
 def _fit_outer_walls(
@@ -65,11 +68,11 @@ def _fit_outer_walls(
         # A corridor often ends in a door or a window.
         end = kind == "corridor" and length < 3.4
         glazed = kind == "corridor" and rng.random() < (0.3 if end else 0.08)
-        for _ in range(rooms.count(rng, length / (2.5 if glazed else window_spacing) + glazed)):
+        for _ in range(count(rng, length / (2.5 if glazed else window_spacing) + glazed)):
             if (extent := plan.against_wall(window, wall, cornered=0)) is not None:
                 fitted.append(("window", _corners(plan.rows[-1][0])))
                 extent[0, 2] = max(extent[0, 2], 1.05)
-        for _ in range(rooms.count(rng, 0.7 if end else length / door_spacing)):
+        for _ in range(count(rng, 0.7 if end else length / door_spacing)):
             door = doors.closed_door(style.door, rng.uniform(0.8, 1), _DOOR_TOP)
             if plan.against_wall(door, wall, cornered=0) is not None:
                 fitted.append(("door", corners := _corners(plan.rows[-1][0])))
@@ -104,10 +107,10 @@ def _furnish(plan: FloorPlan, kind: str, workplace: bool) -> None:
             workplaces.fill_open_office(plan)
         busyness = rng.uniform(0.1, 1.8) * sum(map(plan.wall_length, range(len(plan.walls)))) / 10
         for make, mean in workplaces.ALONG_WALLS[kind].items():
-            for _ in range(rooms.count(rng, mean * busyness)):
+            for _ in range(count(rng, mean * busyness)):
                 plan.against_wall(make(rng), cornered=0.1)
     else:
-        rooms.place_other_pieces(plan, kind)
+        place_other_pieces(plan, kind)
     cells = plan.footprint.rectangles()
     for _ in range(rng.poisson(plan.footprint.area / 45) if rng.random() < 0.5 else 0):
         x, y = rng.uniform(*m.pick(rng, list(cells)))
@@ -122,15 +125,18 @@ def _build_room(rng: Generator, blueprint: Blueprint, style: _Style, index: int)
     if blueprint.workplace and kind != "bathroom":
         finishes = style.finishes if rng.random() < 0.5 else workplaces.finishes(rng)
 
+    doorways = []
     for way in blueprint.doorways:
         if index in way.rooms:
             side = way.rooms.index(index)
             wall = plan.walls[way.walls[side]]
             way = way._replace(low=way.low - origin[1 - wall.axis], high=way.high - origin[1 - wall.axis])
             plan.cut_doorway(way.walls[side], way.low, way.high, way.top, way.is_open)
-            _fit_doorway(plan, style, way, side, finishes[wall.face], blueprint.thickness)
+            doorways.append((way, side, finishes[wall.face]))
+    for way, side, paint in doorways:
+        _fit_doorway(plan, style, way, side, paint, blueprint.thickness)
     solid = [plan.solid_spans(wall) for wall in range(len(plan.walls))]
-    rooms.place_main_pieces(plan, kind)
+    place_main_pieces(plan, kind)
     fitted = _fit_outer_walls(plan, style, kind, blueprint.rectangles(index) - origin[:2], blueprint.workplace)
     _furnish(plan, kind, blueprint.workplace)
 
@@ -148,7 +154,7 @@ def _build_room(rng: Generator, blueprint: Blueprint, style: _Style, index: int)
     build_shell(plan, kind, style.trim, finishes)
     shell_parts = sum(map(len, plan.rows))
     plan.rows += contents
-    scene = rooms.assemble(plan, kind, shell_parts, *lighting)
+    scene = assemble(plan, kind, shell_parts, *lighting)
 
     walls = [
         wall.slab(*span, 0, blueprint.thickness) for number, wall in enumerate(plan.walls) for span in solid[number]

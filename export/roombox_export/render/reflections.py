@@ -1,4 +1,4 @@
-"""What a shiny floor mirrors: the building, traced from as far below the floor as the camera is above it."""
+"""What shiny floors and mirrors show: the same building, traced from the camera's mirror image."""
 
 import cv2
 import numpy as np
@@ -6,11 +6,41 @@ import numpy as np
 from roombox.layout.box import FLOOR
 
 from .floor import Floor
+from .materials import MIRROR
+from .scene import AXES, CENTRE, COLOUR, HALF, PATTERN, SECOND_COLOUR
+from .shapes import MISS
 from .tracing import Hits, radiance, trace
 from .views import View
 
 _WIDTH = 128
 _SHADOW_SAMPLES_ACROSS = 24
+
+
+def _mirrored(view: View, normal: np.ndarray, distance: float) -> View:
+    """The view's image in the plane where normal . point = distance."""
+    flip = np.eye(4)
+    flip[:3] -= 2 * np.outer(normal, [*normal, -distance])
+    return View(flip @ view.room_from_camera, view.intrinsics, view.size)
+
+
+def add_mirror_images(floor: Floor, view: View, hits: Hits, light: np.ndarray) -> None:
+    """Put one bounce into `light` wherever a mirror shows."""
+    for number, scene, _, _ in hits.rooms:
+        for index in np.flatnonzero(scene.primitives[:, PATTERN] == MIRROR):
+            y, x = np.nonzero((hits.owner == number) & (hits.seen == index))
+            row = scene.primitives[index]
+            normal = row[AXES + 3 : AXES + 6]
+            image = _mirrored(view, normal, normal @ (row[CENTRE:HALF] + floor.rooms[number].origin) + row[HALF + 1])
+            points = (hits.rays @ np.array([x, y, np.ones(len(x))]) * hits.depth[y, x]).T + view.room_from_camera[:3, 3]
+            # A mirror may hang across the joint of two cells.
+            for cell in np.flatnonzero(floor.cells.rooms == number).tolist():
+                low, high = floor.cells.boxes[cell]
+                here = ((low <= points) & (points < high)).all(axis=1)
+                if here.any():
+                    pixels, near = (y[here], x[here]), np.full(hits.depth.shape, MISS)
+                    near[pixels] = hits.depth[pixels]
+                    bounce = radiance(trace(floor, image, cell, near), view.intrinsics[0])
+                    light[pixels] = bounce[pixels] * row[COLOUR:SECOND_COLOUR] ** 2
 
 
 def add_floor_reflections(floor: Floor, view: View, hits: Hits, light: np.ndarray) -> None:
@@ -23,9 +53,9 @@ def add_floor_reflections(floor: Floor, view: View, hits: Hits, light: np.ndarra
         return
     scale = min(1, _WIDTH / max(view.size))
     small = view.resized((max(1, round(view.size[0] * scale)), max(1, round(view.size[1] * scale))))
-    mirrored = View(np.diag([1, 1, -1, 1]) @ view.room_from_camera, small.intrinsics, small.size)
     wanted = cv2.resize(shine, small.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
-    bounce = trace(floor, mirrored, floor.cells.at(view.room_from_camera[:3, 3]), wanted)
+    cell = floor.cells.at(view.room_from_camera[:3, 3])
+    bounce = trace(floor, _mirrored(small, np.array([0, 0, 1]), 0), cell, np.where(wanted, 0, MISS))
     seen = np.dstack([radiance(bounce, small.intrinsics[0], _SHADOW_SAMPLES_ACROSS), wanted]).astype(np.float32)
     # A duller floor blurs more, and a glancing reflection is drawn out toward the camera.
     blur = small.intrinsics[0] * np.interp(shines.max(), (0.01, 0.08), (0.012, 0.004))

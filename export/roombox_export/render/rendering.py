@@ -9,7 +9,8 @@ import numpy as np
 from roombox.layout.box import Boxes
 
 from .floor import Floor
-from .reflections import add_floor_reflections
+from .projector import Projector, infrared
+from .reflections import add_floor_reflections, add_mirror_images
 from .scene import Scene
 from .shading import expose
 from .tracing import radiance, trace
@@ -37,11 +38,14 @@ class Rendering(FloorRendering):
 
 
 @overload
-def render(scene: Scene, view: View, samples: int = 1) -> Rendering: ...
+def render(scene: Scene, view: View, samples: int = 1, projector: Projector | None = None) -> Rendering: ...
 @overload
-def render(scene: Floor, view: View, samples: int = 1) -> FloorRendering: ...
-def render(scene: Scene | Floor, view: View, samples: int = 1) -> FloorRendering:
-    """Draw a view. The image averages `samples` squared rays a pixel; the truth is that at its centre."""
+def render(scene: Floor, view: View, samples: int = 1, projector: Projector | None = None) -> FloorRendering: ...
+def render(scene: Scene | Floor, view: View, samples: int = 1, projector: Projector | None = None) -> FloorRendering:
+    """Draw a view. The image averages `samples` squared rays a pixel; the truth is that at its centre.
+
+    With a `projector`, the image is grey infrared under its dots.
+    """
     position, intrinsics = view.room_from_camera[:3, 3], np.array(view.intrinsics, dtype=float)
     if samples < 1:
         raise ValueError(f"samples must be at least 1, not {samples}")
@@ -53,6 +57,9 @@ def render(scene: Scene | Floor, view: View, samples: int = 1) -> FloorRendering
     light = radiance(hits, fine.intrinsics[0])
     if isinstance(scene, Floor):
         add_floor_reflections(scene, fine, hits, light)
+        add_mirror_images(scene, fine, hits, light)
+    if projector is not None:
+        light = infrared(projector, fine, hits, light)
     image = np.empty(light.shape, np.uint8)
     expose(light.reshape(-1), image.reshape(-1))
     if samples > 1:

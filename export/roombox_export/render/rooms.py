@@ -104,7 +104,7 @@ def place_other_pieces(plan: FloorPlan, kind: str) -> None:
         _place_loose_pieces(plan, kind)
 
 
-def _occluders(primitives: np.ndarray) -> np.ndarray:
+def largest_parts(primitives: np.ndarray) -> np.ndarray:
     """The largest parts, as boxes. Panels that lie flat on something shade nothing."""
     sides = np.sort(primitives[:, HALF:AXES], axis=1)
     area = sides[:, 1] * sides[:, 2] * (sides[:, 0] > 0.016) * (primitives[:, SHAPE] != ELLIPSOID)
@@ -153,5 +153,5 @@ def _furnish(rng: Generator, kind: str, size: np.ndarray) -> Scene:
 def assemble(plan: FloorPlan, kind: str, shell_parts: int, lights: np.ndarray, ambient: np.ndarray) -> Scene:
     """The plan's first `shell_parts` primitives cast no shadows."""
     primitives, walls = np.concatenate(plan.rows), np.array(plan.walls, dtype=float)
-    occluders, corner_shade = _occluders(primitives[shell_parts:]), plan.rng.uniform(0.05, 0.35)
+    occluders, corner_shade = largest_parts(primitives[shell_parts:]), plan.rng.uniform(0.05, 0.35)
     return Scene(plan.size, kind, walls, primitives, occluders, plan.obstacles, lights, ambient, corner_shade)

@@ -54,25 +54,29 @@ class Hits(NamedTuple):
         return self.field(LABEL).astype(np.uint8)
 
 
-def trace(world: Scene | Floor, view: View, cell: int | None = None, wanted: np.ndarray | None = None) -> Hits:
-    """Rays leave from the camera's cell. A mirrored camera is in none: give the real one's."""
+def trace(world: Scene | Floor, view: View, cell: int | None = None, near: np.ndarray | None = None) -> Hits:
+    """Rays start in the camera's cell.
+
+    For a mirrored camera, give the `cell` that they start in and the depth `near` at which each does: MISS skips it.
+    """
     position, shape = view.room_from_camera[:3, 3], view.size[::-1]
     cells: Cells = world.cells if isinstance(world, Floor) else single_cell(world.size)
     if cell is None and (cell := cells.at(position)) is None:
-        raise ValueError(f"the camera at {position} is outside the rooms")
+        raise ValueError(f"the camera at {position} is outside every room")
     rays = view.room_from_camera[:3, :3] @ ray_from_pixel(np.asarray(view.intrinsics, dtype=float))
-    wanted = np.ones(shape, bool) if wanted is None else wanted
+    near = np.zeros(shape) if near is None else near
     depth, faces = np.zeros(shape), np.zeros(shape, np.int16)
     owner, seen = np.full(shape, -1, np.int32), np.zeros(shape, np.int32)
     windows = np.tile([*view.size, 0, 0], (len(world.rooms) if isinstance(world, Floor) else 1, 1))
-    find_faces(*cells, cell, tuple(map(float, position)), rays, wanted, depth, owner, seen, faces, windows)
+    find_faces(*cells, cell, tuple(map(float, position)), rays, near, depth, owner, seen, faces, windows)
     hits = Hits(rays, depth, owner, seen, faces, depth.astype(np.float32), [])
+    projection = np.linalg.inv(rays)
     for index in np.flatnonzero(windows[:, 2]).tolist():
         scene, origin = (
             (world.rooms[index].scene, world.rooms[index].origin) if isinstance(world, Floor) else (world, 0)
         )
         room = RoomInView(index, scene, tuple(map(float, position - origin)), tuple(windows[index].tolist()))
-        find_surfaces(scene.primitives, index, room.window, room.eye, rays, np.linalg.inv(rays), depth, owner, seen)
+        find_surfaces(scene.primitives, index, room.window, room.eye, rays, projection, near, depth, owner, seen)
         hits.rooms.append(room)
     return hits
 

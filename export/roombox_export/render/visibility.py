@@ -85,17 +85,17 @@ def find_faces(
     start: int,
     eye: Vector,
     rays: np.ndarray,
-    wanted: np.ndarray,
+    near: np.ndarray,
     depth: np.ndarray,
     owner: np.ndarray,
     seen: np.ndarray,
     faces: np.ndarray,
     windows: np.ndarray,
 ) -> None:
-    """Follow each wanted pixel's ray through the empty `Cells`, and grow the window of each room that it enters."""
+    """Follow rays through the empty `Cells`, and grow the window of each room that they enter."""
     for y in range(depth.shape[0]):
         for x in range(depth.shape[1]):
-            ray, cell, entered_by = pixel_ray(rays, x, y), start if wanted[y, x] else -1, -1
+            ray, cell, entered_by = pixel_ray(rays, x, y), start if near[y, x] < MISS else -1, -1
             while cell >= 0:
                 room, low = rooms[cell], vector(boxes[cell, 0], 0)
                 windows[room, 0], windows[room, 1] = min(windows[room, 0], x), min(windows[room, 1], y)
@@ -118,6 +118,7 @@ def find_surfaces(
     eye: Vector,
     rays: np.ndarray,
     projection: np.ndarray,
+    near: np.ndarray,
     depth: np.ndarray,
     owner: np.ndarray,
     seen: np.ndarray,
@@ -134,5 +135,5 @@ def find_surfaces(
             for x in range(int(max(left, window[0])), int(min(right + 1, window[2]))):
                 if nearest < depth[y, x]:
                     distance = hit(row, origin, moved(start, step, float(x)))
-                    if distance < depth[y, x]:
+                    if near[y, x] < distance < depth[y, x]:
                         depth[y, x], owner[y, x], seen[y, x] = distance, room, index

@@ -58,3 +58,13 @@ def test_impossible_cameras_are_refused():
         render(scene, View(np.eye(4), np.array([50, 50, 31.5, 23.5]), SIZE))
     with pytest.raises(ValueError, match="camera_height"):
         random_view(scene, rng, SIZE, camera_height=9)
+
+
+@pytest.mark.parametrize(
+    ("seed", "parts", "brightness", "depth"), [(0, 171, 83.94, 1.866), (1, 171, 157.17, 2.825), (2, 261, 100.74, 1.674)]
+)
+def test_seeds_keep_the_rooms_that_published_figures_were_measured_on(seed, parts, brightness, depth):
+    result = rendering(seed)
+    assert len(random_scene(np.random.default_rng(seed)).primitives) == parts
+    assert result.image.mean() == pytest.approx(brightness, abs=0.02)
+    assert result.depth.mean() == pytest.approx(depth, abs=0.002)
