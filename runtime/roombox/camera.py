@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import reprlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -43,7 +44,7 @@ class Camera:
                 raise InputError(f"the camera's {name} is {value:g}: give a whole number of pixels")
             object.__setattr__(self, name, int(value) if name in ("width", "height") else value)
         if self.model not in tuple(_COEFFICIENT_COUNTS):
-            raise InputError(f'the camera model is {self.model!r}: use "pinhole" or "fisheye"')
+            raise InputError(f'the camera model is {reprlib.repr(self.model)}: use "pinhole" or "fisheye"')
         given = np.ravel(np.array(() if self.distortion is None else self.distortion, dtype=object))
         counts = _COEFFICIENT_COUNTS[self.model]
         if len(given) not in counts:
@@ -55,9 +56,10 @@ class Camera:
 
     @staticmethod
     def load(path: str | os.PathLike[str], index: int = 0, *, size: tuple[int, int] | None = None) -> Camera:
-        """Read a ROS camera_info, OpenCV FileStorage or Kalibr file.
+        """Read a calibration from ROS, OpenCV, Kalibr, COLMAP or another of the tools in docs/cameras.md.
 
-        `index` picks one camera of several. `size` is the calibrated (width, height), for files that leave it out.
+        `index` picks one camera of several. `size` is the calibrated (width, height), for files that leave it out or
+        list several.
         """
         from roombox.camera_files import read_camera
 
@@ -132,5 +134,5 @@ def _finite(name: str, value: float) -> float:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise InputError(f"the camera's {name} is {value!r}: give a finite number")
+        raise InputError(f"the camera's {name} is {reprlib.repr(value)}: give a finite number")
     return number

@@ -13,6 +13,7 @@ from roombox.files import replacing
 from roombox.poses import as_pose
 from roombox.room.face import AXES, SIDES, Face, label_of
 from roombox.room.room import Room, ScaleSource
+from roombox.small_files import excerpt, read_small_file
 
 FORMAT, FORMAT_VERSION = "roombox.room", 1
 _LARGEST_FILE = 1 << 20
@@ -25,29 +26,29 @@ def save_room(room: Room, path: str | os.PathLike[str]) -> None:
 
 
 def load_room(path: str | os.PathLike[str]) -> Room:
+    data = read_small_file(path, "saved room", _LARGEST_FILE)
     try:
-        if Path(path).stat().st_size > _LARGEST_FILE:
-            raise ValueError("it is over 1 MB")
-        stored = json.loads(Path(path).read_bytes())
+        stored = json.loads(data)
         if stored["format"] != FORMAT:
             raise ValueError(f"its format is {stored['format']!r}")
         if int(stored["version"]) <= FORMAT_VERSION:
-            return _room(stored)
-    except OSError as error:
-        raise InputError(f"cannot read the room {path}: {error.strerror}. Check the path") from error
-    except (KeyError, TypeError, ValueError, OverflowError, RecursionError, InputError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is not a saved room ({cause}): give a file that Room.save wrote") from error
-    raise InputError(f"{path} is a version {stored['version']} room: upgrade roombox to open it")
+            with np.errstate(all="raise", under="ignore"):  # An overflow would slip through the checks as NaN.
+                return _room(stored)
+    except (KeyError, TypeError, ValueError, ArithmeticError, RecursionError, InputError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else excerpt(error, 160)
+        raise InputError(f"{path} is not a saved room ({cause}): give a file that Room.save wrote") from None
+    raise InputError(f"{path} is a version {excerpt(stored['version'])} room: upgrade roombox to open it")
 
 
 def _room(stored: dict[str, Any]) -> Room:
     if stored["scale_source"] not in (None, *get_args(ScaleSource)):
         raise ValueError(f"its scale_source is {stored['scale_source']!r}")
-    world = stored["world_from_room"]
+    faces, world = tuple(_face(face) for face in stored["faces"]), stored["world_from_room"]
+    if len({face.index for face in faces}) < len(faces):
+        raise ValueError("two of its faces are the same side of the box")
     return Room(
         str(stored["id"]),
-        tuple(_face(face) for face in stored["faces"]),
+        faces,
         as_pose(stored["room_from_camera"], "room_from_camera"),
         Camera(**stored["camera"] | {"distortion": tuple(stored["camera"]["distortion"])}),
         bool(stored["focal_length_estimated"]),

@@ -12,6 +12,7 @@ import numpy as np
 
 from roombox.errors import InputError
 from roombox.files import replacing
+from roombox.small_files import excerpt, read_small_file
 from roombox.stereo.features import FEATURE_NAMES
 from roombox.stereo.hog import CELL, HOG_LENGTH
 
@@ -74,15 +75,13 @@ class Parameters:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Parameters:
+        data = read_small_file(path, "file of stereo parameters", _LARGEST_FILE)
         try:
-            with Path(path).open("rb") as file:
-                stored = json.loads(file.read(_LARGEST_FILE))
+            stored = json.loads(data)
             if (stored["format"], stored["version"]) != (FORMAT, FORMAT_VERSION):
-                found = f"{stored['format']} version {stored['version']}"
+                found = f"{excerpt(stored['format'])} version {excerpt(stored['version'])}"
                 raise InputError(f"it is {found}, not {FORMAT} version {FORMAT_VERSION}: {_REMEDY}")
             return Parameters(**{name: stored[name] for name in _SHAPES})
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}. Check the path, or {_REMEDY}") from error
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -53,10 +54,10 @@ class StereoRig:
         rectified: bool = False,
         parameters: Parameters | str | os.PathLike[str] | None = None,
     ) -> StereoRig:
-        """Read a Kalibr chain, a left and a right ROS or EuRoC file, or OpenCV's one or two stereo files.
+        """Read one file that holds both cameras, or the left camera's and the right one's: see docs/stereo.md.
 
-        `size` is the calibrated (width, height), for files that leave it out. With ROS files, `rectified` says that
-        the pictures are the rectified ones.
+        `size` is the calibrated (width, height), for files that leave it out or list several. Where the files have
+        projection matrices, `rectified` says that the pictures are the rectified ones.
         """
         from roombox.stereo.rig_files import read_rig
 
@@ -70,4 +71,4 @@ class StereoRig:
     @property
     def baseline(self) -> float:
         """Metres between the cameras."""
-        return float(np.linalg.norm(self.right_position))
+        return math.hypot(*self.right_position)

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from roombox.camera import Camera
-from roombox.camera_files import MAX_BYTES, write_camera
+from roombox.camera_files import write_camera
+from roombox.camera_files.reader import MAX_BYTES
 from roombox.errors import InputError
 
 CAMERA = Camera(640, 480, 500, 501, 320, 240, (-0.25, 0.05, 0.001, 0, 0))
@@ -17,12 +18,6 @@ distortion_model: plumb_bob
 distortion_coefficients:
   data: [-0.25, 0.05, 0.001, 0, 0]
 """
-
-
-def load(tmp_path, text, **options):
-    path = tmp_path / "camera.yaml"
-    path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return Camera.load(path, **options)
 
 
 @pytest.mark.parametrize(
@@ -41,8 +36,8 @@ def load(tmp_path, text, **options):
     ],
     ids=["clean", "crlf", "bom", "utf-16", "comments", "exponents", "separators", "cr", "no-break spaces", "tab"],
 )
-def test_untidy_files_read_like_clean_ones(tmp_path, text):
-    assert load(tmp_path, text) == CAMERA
+def test_untidy_files_read_like_clean_ones(load, text):
+    assert load(text) == CAMERA
 
 
 @pytest.mark.parametrize("suffix", [".yml", ".xml", ".json"])
@@ -105,16 +100,16 @@ def test_what_we_write_reads_back(tmp_path, camera):
         (ROS.replace("[500,", "[0,"), "uncalibrated"),
         (ROS.replace("[500,", "[nan,"), "fx is nan"),
         (ROS.replace("plumb_bob", "fov"), "'fov' is not supported"),
-        ("cam0: {camera_model: omni}", "omni model is not supported"),
+        ("cam0: {camera_model: omni, intrinsics: [1, 9, 9, 5, 5]}", "'omni' is not supported"),
         (" " * (MAX_BYTES + 1), "4 MiB"),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_bad_file_is_named(tmp_path, text, message):
+def test_a_bad_file_is_named(load, text, message):
     with pytest.raises(InputError, match=rf"camera\.yaml.*{message}"):
-        load(tmp_path, text)
+        load(text)
 
 
-def test_a_tag_runs_no_code(tmp_path):
-    assert load(tmp_path, ROS + f"extra: !!python/object/apply:os.mkdir ['{tmp_path}/ran']\n") == CAMERA
+def test_a_tag_runs_no_code(load, tmp_path):
+    assert load(ROS + f"extra: !!python/object/apply:os.mkdir ['{tmp_path}/ran']\n") == CAMERA
     assert not (tmp_path / "ran").exists()
