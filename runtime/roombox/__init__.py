@@ -8,6 +8,7 @@ from roombox.errors import BackendError, InputError, ModelError, OutputError, Ro
 
 if TYPE_CHECKING:
     from roombox.camera import Camera
+    from roombox.engines.maps import Surface
     from roombox.layout.layout import Layout
     from roombox.layout.topologies import Region
     from roombox.result import Reason, Result
@@ -30,6 +31,7 @@ _MODULES = {
     "Result": "result",
     "Room": "room.room",
     "StereoRig": "stereo.rig",
+    "Surface": "engines.maps",
     "Tracker": "tracker",
     "estimate": "tracker",
     "open_source": "sources.open",
@@ -50,6 +52,7 @@ __all__ = [
     "RoomboxError",
     "ScaleError",
     "StereoRig",
+    "Surface",
     "Tracker",
     "estimate",
     "open_source",

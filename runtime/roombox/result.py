@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
+from roombox.errors import ModelError
 from roombox.layout.layout import Layout
 from roombox.room.face import Changes
 from roombox.room.room import Room
+
+if TYPE_CHECKING:
+    from roombox.tracking.surfaces import SurfaceEvidence
 
 FORMAT_VERSION = 1
 State = Literal["tracking", "limited", "lost"]
@@ -23,9 +29,37 @@ class Reason(str, Enum):
     """No box explains the picture well: a close-up, heavy clutter, or a space that is not a box."""
     MOTION_LOST = "motion_lost"
     """The frame does not follow from the last one. The room is kept for a moment, in case the view returns."""
+    NOT_A_ROOM = "not_a_room"
+    """An outdoor scene, or the like."""
+    PANORAMA = "panorama"
+    """A 360-degree picture, or a wide sweep."""
+    SIDE_BY_SIDE = "side_by_side"
+    """Two views in one picture, as many stereo cameras give."""
+    FISHEYE = "fisheye"
+    """The lens bends straight lines, and no calibration says how."""
+    NOT_UPRIGHT = "not_upright"
+    """The picture is on its side or upside down."""
 
     def __str__(self) -> str:
         return self.value
+
+    @property
+    def advice(self) -> str:
+        """What to do about it."""
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    Reason.FEATURELESS: "give it more light, or something to look at",
+    Reason.NO_EDGES: "step back until a wall meets the floor, the ceiling or another wall",
+    Reason.LOW_CONFIDENCE: "aim at a corner of the room, with some floor in view",
+    Reason.MOTION_LOST: "move more slowly, and look back at the last view",
+    Reason.NOT_A_ROOM: "this does not look like the inside of a room",
+    Reason.PANORAMA: "give an ordinary view, cut from the panorama",
+    Reason.SIDE_BY_SIDE: "give one of the two views, or the rig's calibration",
+    Reason.FISHEYE: "calibrate the lens with `roombox calibrate camera`, and give that file",
+    Reason.NOT_UPRIGHT: "turn the picture so that the ceiling is at the top",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +78,16 @@ class Result:
     """Frames of a live source that were skipped since the last result."""
     timings: dict[str, float] = field(default_factory=dict)
     """Milliseconds spent in each stage."""
+    _surfaces: "SurfaceEvidence | None" = field(default=None, repr=False)
+
+    def surfaces(self) -> np.ndarray:
+        """The `Surface` that shows at each pixel: height x width uint8, worked out anew on each call."""
+        if self._surfaces is None:
+            raise ModelError(
+                "this result has no surfaces, because its model is of version 1 or learned no classes: "
+                "use a shipped model, or make yours again with `roombox adapt`"
+            )
+        return self._surfaces.labels()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that is strict JSON: None where there is no value, never NaN."""

@@ -10,7 +10,8 @@ from pathlib import Path
 from roombox.errors import ModelError
 from roombox.files import cache_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has only the layout's channels; version 2 may have surfaces and picture kinds after them."""
 INPUT_NAME, OUTPUT_NAME = "frame", "maps"
 PRECISIONS = ("fp32", "fp16", "int8")
 _METADATA_KEY = "roombox"

@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from roombox.engines.maps import Surface
 from roombox.layout.layout import Layout
 from roombox.layout.topologies import Region
 from roombox.outputs.drawing import DARK, EDGE_COLOURS, FONT, SHIFT, WHITE, fixed_point, scale_of
@@ -17,14 +18,27 @@ _STATE_COLOURS = {"tracking": (115, 200, 0), "limited": (66, 228, 240), "lost": 
 _TINTS = np.zeros((256, 1, 3), np.uint8)
 _TINTS[Region.FLOOR], _TINTS[Region.CEILING] = EDGE_COLOURS["wall-floor"], EDGE_COLOURS["wall-ceiling"]
 _TINTS[Region.MIDDLE], _TINTS[Region.LEFT], _TINTS[Region.RIGHT] = (233, 180, 86), (178, 114, 0), (115, 158, 0)
-_TINT_OPACITY = 0.2
+_DOOR, _WINDOW = len(Region) + 1, len(Region) + 2
+_TINTS[_DOOR], _TINTS[_WINDOW] = (0, 94, 213), (66, 228, 240)
+_WALLS = np.array([Region.MIDDLE] * 256, np.uint8)
+_WALLS[[Region.LEFT, Region.RIGHT]] = Region.LEFT, Region.RIGHT
+_SURFACE_TINTS = np.zeros(256, np.uint8)
+_SURFACE_TINTS[[Surface.FLOOR, Surface.CEILING, Surface.DOOR, Surface.WINDOW]] = (
+    Region.FLOOR,
+    Region.CEILING,
+    _DOOR,
+    _WINDOW,
+)
+_TINT_OPACITY = 0.3
 
 
 def draw_layout(image: np.ndarray, layout: Layout) -> np.ndarray:
     """A copy of a uint8 BGR picture with the layout's faces tinted and its edges and corners drawn."""
-    canvas = _tints(layout, step=max(1, round(2 * scale_of(image))))
-    cv2.addWeighted(canvas, _TINT_OPACITY, image, 1 - _TINT_OPACITY, 0, dst=canvas)
-    width = max(1, round(2.5 * scale_of(image)))
+    return _draw_edges(_tinted(image, _faces(layout, _tint_size(image))), layout)
+
+
+def _draw_edges(canvas: np.ndarray, layout: Layout) -> np.ndarray:
+    width = max(1, round(2.5 * scale_of(canvas)))
     rim = max(1, width // 3)
     lines = [fixed_point(edge.points) for edge in layout.edges]
     cv2.polylines(canvas, lines, False, DARK, width + 2 * rim, cv2.LINE_AA, SHIFT)
@@ -37,8 +51,15 @@ def draw_layout(image: np.ndarray, layout: Layout) -> np.ndarray:
 
 
 def draw_result(image: np.ndarray, result: Result) -> np.ndarray:
-    """A copy of a uint8 BGR picture with the layout, the room's sizes and plan, the state and its reason."""
-    canvas = draw_layout(image, result.layout) if result.layout else image.copy()
+    """A copy of a uint8 BGR picture with the surfaces, the layout, the room's sizes and plan, and the state."""
+    layout, size = result.layout, _tint_size(image)
+    tints = _faces(layout, size) if layout else np.zeros(size[::-1], np.uint8)
+    if result._surfaces:
+        shown = result._surfaces.labels(size)
+        tints = np.where(shown == Surface.WALL, cv2.LUT(tints, _WALLS), cv2.LUT(shown, _SURFACE_TINTS))
+    canvas = _tinted(image, tints)
+    if layout:
+        _draw_edges(canvas, layout)
     if result.room:
         # A doubtful layout's edges may not be the room's.
         draw_room(canvas, result.room, result.layout if result.state == "tracking" else None)
@@ -51,16 +72,30 @@ def caption(result: Result) -> str:
     return f"{result.state}: {result.reason.value.replace('_', ' ')}" if result.reason else result.state
 
 
-def _tints(layout: Layout, step: int) -> np.ndarray:
-    """Each pixel's face colour, worked out in blocks of `step` pixels. The edges' lines hide the steps."""
-    width, height = layout.size
-    size = (-(-width // step), -(-height // step))
+def _tint_size(image: np.ndarray) -> tuple[int, int]:
+    """Tints are worked out in blocks of a few pixels."""
+    step = max(1, round(2 * scale_of(image)))
+    return -(-image.shape[1] // step), -(-image.shape[0] // step)
+
+
+def _faces(layout: Layout, size: tuple[int, int]) -> np.ndarray:
     edges = tuple(replace(edge, points=(edge.points + 0.5) * size / layout.size - 0.5) for edge in layout.edges)
     # A curved layout's mask keeps its own size.
-    mask = cv2.resize(replace(layout, edges=edges, size=size).mask(), size, interpolation=cv2.INTER_NEAREST_EXACT)
-    rows = cv2.resize(cv2.applyColorMap(mask, _TINTS), (width, size[1]), interpolation=cv2.INTER_NEAREST_EXACT)
-    # Copying whole rows is faster than resizing.
-    return rows[(2 * np.arange(height) + 1) * size[1] // (2 * height)]
+    return cv2.resize(replace(layout, edges=edges, size=size).mask(), size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _tinted(image: np.ndarray, tints: np.ndarray) -> np.ndarray:
+    """A copy, untouched where the row of _TINTS is 0."""
+    height, width = image.shape[:2]
+
+    def enlarged(small: np.ndarray) -> np.ndarray:
+        rows = cv2.resize(small, (width, len(small)), interpolation=cv2.INTER_NEAREST_EXACT)
+        # Copying whole rows is faster than resizing.
+        return rows[(2 * np.arange(height) + 1) * len(small) // (2 * height)]
+
+    canvas = enlarged(cv2.applyColorMap(tints, _TINTS))
+    cv2.addWeighted(canvas, _TINT_OPACITY, image, 1 - _TINT_OPACITY, 0, dst=canvas)
+    return cv2.copyTo(image, enlarged((tints == 0).view(np.uint8)), canvas)
 
 
 def _draw_badge(canvas: np.ndarray, text: str, colour: tuple[int, int, int]) -> None:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from roombox.engines.maps import EDGES, REGIONS
+from roombox.engines.maps import EDGES, REGIONS, PictureKind
 from roombox.solver.evidence import Evidence, Fit
 
 CONFIDENT = 0.778
+_SURE_OF_KIND = 0.7
 _WEIGHTS = np.array([2.94, 8.09, -7.94])
 
 
@@ -20,3 +21,9 @@ def fit_features(evidence: Evidence, fit: Fit) -> np.ndarray:
 
 def confidence(evidence: Evidence, fit: Fit) -> float:
     return float(1 / (1 + np.exp(-_WEIGHTS @ fit_features(evidence, fit))))
+
+
+def odd_kind(evidence: Evidence) -> PictureKind:
+    """What the picture is, where the network is sure enough to say so; otherwise a room."""
+    kinds = evidence.kinds
+    return PictureKind.ROOM if kinds is None or kinds.max() < _SURE_OF_KIND else PictureKind(int(kinds.argmax()))

@@ -6,7 +6,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from roombox.engines.maps import CEILING_MAP, CHANNELS, FACING, FLOOR_MAP, REGIONS, WALL_MAP
+from roombox.engines.maps import (
+    CEILING_MAP,
+    FACING,
+    FLOOR_MAP,
+    KINDS,
+    LAYOUT_CHANNELS,
+    REGIONS,
+    SURFACES,
+    WALL_MAP,
+    Surface,
+)
 from roombox.layout.box import CEILING, EDGE_KINDS, FLOOR, Boxes, Segments, pixel_grid, visible_segments, wall_facing
 
 EDGE_WEIGHT = 6.0
@@ -16,11 +26,16 @@ EDGE_COST = 0.12
 EDGE_FEE = 3.0
 """It pays this too, however short, so that no sliver of a face lingers at the border."""
 FACING_WEIGHT = 0.4
+OPEN_WEIGHT = 1.0
+"""What a wall pays for each pixel of floor or ceiling that shows through it."""
+OPEN, CHANNELS = LAYOUT_CHANNELS, LAYOUT_CHANNELS + 1
+"""The solver reads the layout's maps, and one of how likely floor or ceiling is to show."""
 
 # Maps are linear in the scores, so each face and each edge is a vector of channel weights.
 EDGE_WEIGHTS = EDGE_WEIGHT * np.eye(CHANNELS)[EDGE_KINDS]
 EDGE_WEIGHTS[:, REGIONS] = -EDGE_WEIGHT * EDGE_COST
 _FACE_WEIGHTS = np.eye(CHANNELS)[[WALL_MAP] * 4 + [FLOOR_MAP, CEILING_MAP]]
+_FACE_WEIGHTS[:4, OPEN] = -OPEN_WEIGHT
 _FACING_WEIGHTS = np.zeros((2, 6, CHANNELS))
 _FACING_WEIGHTS[:, :4, FACING] = FACING_WEIGHT * np.eye(2)[:, None] * np.array([1, -1, 1, -1])[:, None]
 
@@ -64,9 +79,16 @@ class Fit(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, maps: np.ndarray) -> None:
-        """`maps`: height x width x CHANNELS, float32."""
-        self.maps = maps
+    def __init__(self, maps: np.ndarray, kinds: np.ndarray | None = None) -> None:
+        """`maps` are float32: a network's, or another Evidence's with its `kinds`."""
+        if maps.shape[2] > CHANNELS:
+            shown = maps[..., SURFACES]
+            kinds, maps = maps[0, 0, KINDS].copy(), maps[..., :CHANNELS].copy()
+            maps[..., OPEN] = shown[..., Surface.FLOOR] + shown[..., Surface.CEILING]
+        elif maps.shape[2] < CHANNELS:
+            maps = np.pad(maps, ((0, 0), (0, 0), (0, 1)))
+        self.maps, self.kinds = maps, kinds
+        """`kinds`: how likely each `PictureKind` is; None from a model that has no surfaces."""
         self.size = (maps.shape[1], maps.shape[0])
         self.cell_centres = _cell_centres(self.size)
         """3 x cells, homogeneous."""

@@ -3,14 +3,16 @@
 import time
 from typing import TYPE_CHECKING
 
-from roombox.engines.maps import MAP_SIZE
+from roombox.engines.maps import MAP_SIZE, PictureKind
 from roombox.errors import InputError
 from roombox.layout.box import Boxes
 from roombox.result import Reason, Result, State
 from roombox.room.face import Changes, Face
 from roombox.room.room import Room
+from roombox.solver.confidence import odd_kind
 from roombox.tracking.placement import Placement
 from roombox.tracking.sight import Sight
+from roombox.tracking.surfaces import SurfaceHistory
 from roombox.tracking.timing import timed
 from roombox.tracking.track import Track
 
@@ -24,6 +26,15 @@ _POSE_WAIT_SECONDS = 1.0
 _BETTER, _CLEARLY_BETTER = 30.0, 120.0
 """Energy by which a cold solve must beat the tracked box to be shown in its place, and to count against it."""
 _STRIKES = 4
+_KIND_REASONS = {
+    PictureKind.NO_ROOM: Reason.NOT_A_ROOM,
+    PictureKind.PANORAMA: Reason.PANORAMA,
+    PictureKind.SIDE_BY_SIDE: Reason.SIDE_BY_SIDE,
+    PictureKind.FISHEYE: Reason.FISHEYE,
+    PictureKind.CEILING_LEFT: Reason.NOT_UPRIGHT,
+    PictureKind.CEILING_BELOW: Reason.NOT_UPRIGHT,
+    PictureKind.CEILING_RIGHT: Reason.NOT_UPRIGHT,
+}
 
 
 class Follower:
@@ -40,6 +51,9 @@ class Follower:
         self._patience = _POSE_WAIT_SECONDS
         self._room: Room | None = None
         self._faces: tuple[Face, ...] = ()
+        self._surfaces = SurfaceHistory()
+        self._kind = PictureKind.ROOM
+        """Of the last frame that the network saw."""
 
     def forget(self) -> None:
         """The next result removes every face."""
@@ -55,9 +69,15 @@ class Follower:
         self._resume_saved(sight)
         seconds = self._advance_clock(sight)
         box, confidence, reason = self._bare(sight) if sight.featureless else self._solve(sight, seconds, timings)
+        maps = sight.network() if sight.consulted else None
+        surfaces = self._surfaces.take(sight.guide, sight.view.size, sight.grey, maps, sight.view.to_source)
         layout = sight.view.layout(box, MAP_SIZE, confidence) if box else None
         if layout is None and reason is not Reason.FEATURELESS:
             reason = Reason.NO_EDGES
+        if sight.consulted:
+            self._kind = odd_kind(sight.solver().evidence)
+        if reason not in (None, Reason.FEATURELESS):
+            reason = _KIND_REASONS.get(self._kind, reason)
         if self._stereo:
             self._stereo.follow(sight, self._track if reason is None else None, seconds)
         if self._track is None:
@@ -71,7 +91,7 @@ class Follower:
         timings["room"] = earlier + spent - sum(timings.values())
         changes = Changes.between(before, self._faces)
         age = sum(timings.values()) / 1e3
-        return Result(state, reason, layout, self._room, changes, sight.timestamp, age, timings=timings)
+        return Result(state, reason, layout, self._room, changes, sight.timestamp, age, 0, timings, surfaces)
 
     def _interval(self, sight: Sight) -> float:
         """Seconds since the last frame. A clock that is missing, stands still or runs back tells nothing."""
@@ -108,6 +128,7 @@ class Follower:
     def _bare(self, sight: Sight) -> tuple[Boxes | None, float, Reason]:
         """A frame that shows nothing: go by the host's pose, or by the last motion for a while."""
         track = self._track
+        self._surfaces.forget()
         if track and sight.world_from_camera is not None and track.carry(sight, self._unseen):
             self._unseen = 0
         if track and not self._may_return(track):
@@ -134,6 +155,7 @@ class Follower:
                 if self._strikes >= (_STRIKES if established else 1):
                     track = self._start(fresh)
         else:
+            self._surfaces.forget()
             fresh = self._cold(sight, timings)
             if track and track.placement.id and self._may_return(track) and not fresh.confident:
                 if sight.timestamp is None:

@@ -46,5 +46,5 @@ class Fusion:
         old[..., FACING].view(np.complex64)[...] *= turn
         fresh = _trust(size) * np.float32(shift)
         self._weight = warp(self._weight) * np.float32(np.exp(-shift / MEMORY)) + fresh
-        self.evidence = Evidence(old + (fresh / self._weight)[..., None] * (new.maps - old))
+        self.evidence = Evidence(old + (fresh / self._weight)[..., None] * (new.maps - old), new.kinds)
         return self.evidence

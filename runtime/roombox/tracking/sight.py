@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from roombox.solver.priors import Lens
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
 from roombox.stereo.rows import check_same_size
+from roombox.tracking.surfaces import copy_as_guide
 from roombox.tracking.timing import timed
 from roombox.tracking.view import View, view_of
 
@@ -35,7 +36,9 @@ class Sight:
     lens: Lens
     up: np.ndarray | None
     network: Callable[[], np.ndarray]
-    """Gives this frame's maps."""
+    """Gives this frame's maps, and runs only once."""
+    guide: np.ndarray
+    """A copy of the source picture, for its surfaces."""
     grey: np.ndarray
     """The solved view, GREY_SCALE times the maps' size."""
     thumbnail: np.ndarray
@@ -73,7 +76,7 @@ def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
     started = time.perf_counter()
     image = as_image(frame.image)
     try:
-        view = view_of(frame.size or (image.shape[1], image.shape[0]), camera or frame.camera)
+        view = view_of(frame.size or (image.shape[1], image.shape[0]), camera or frame.camera, frame.focal)
     except InputError as error:
         raise InputError(f"{frame.name}: {error}" if frame.name else str(error)) from None
     pose = None if frame.world_from_camera is None else as_pose(frame.world_from_camera, "world_from_camera")
@@ -84,9 +87,10 @@ def look(frame: Frame, engine: Engine, camera: Camera | None) -> Sight:
     picture = view.picture(image, engine.input_size)
     grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (GREY_SCALE * MAP_SIZE[0], GREY_SCALE * MAP_SIZE[1]))
     thumbnail = shrink(grey, MAP_SIZE).astype(np.float32)
+    guide = copy_as_guide(image)
     timings = {"prepare": 1e3 * (time.perf_counter() - started)}
-    network = partial(engine.infer, picture)
-    return Sight(view, view.lens(MAP_SIZE), up, network, grey, thumbnail, timestamp, pose, depth, timings, views)
+    network = lru_cache(1)(lambda: engine.infer(picture))
+    return Sight(view, view.lens(MAP_SIZE), up, network, guide, grey, thumbnail, timestamp, pose, depth, timings, views)
 
 
 def _numbers(value: object, shape: tuple[int, ...], complaint: str) -> np.ndarray:

@@ -17,6 +17,8 @@ _WIDEST_SOLVED = np.tan(np.radians(55))
 _WIDEST_DRAWN = np.tan(np.radians(86))
 _CURVE_POINTS = 33
 _MASK_SIDE = 640
+_MARGIN = 8
+"""Map pixels."""
 _SHORTEST_FOCAL = 0.06
 
 
@@ -31,6 +33,10 @@ class View:
 
     def lens(self, map_size: tuple[int, int]) -> Lens:
         return Lens.of(self.size, map_size, self.camera.intrinsics if self.camera else None, self._focal)
+
+    def to_source(self, maps: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """Maps of this view, laid over the source picture at any size."""
+        return cv2.resize(maps, size)
 
     def source_camera(self, box: Boxes, map_size: tuple[int, int]) -> Camera:
         """The camera as given, or as the box has it."""
@@ -53,7 +59,7 @@ class RectifiedView(View):
         corners = np.array([(-0.5, -0.5), (right, -0.5), (-0.5, bottom), (right, bottom)])
         self._drawn = 1.02 * self._window(np.concatenate([middles, corners]), _WIDEST_DRAWN)
         self._warps: dict[tuple[int, int], np.ndarray] = {}
-        self._mask_rays: np.ndarray | None = None
+        self._rays: dict[tuple[int, int], np.ndarray] = {}
 
     def _window(self, pixels: np.ndarray, widest: float) -> np.ndarray:
         """The low and high (x, y) / z of the rays through these pixels."""
@@ -77,6 +83,21 @@ class RectifiedView(View):
 
     def lens(self, map_size: tuple[int, int]) -> Lens:
         return Lens(self._intrinsics(self._solved, map_size), known=True)
+
+    def to_source(self, maps: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """Just outside the solved view, its border goes on. Farther out nothing is known, and the maps are zero."""
+        intrinsics, rays = self._intrinsics(self._solved, (maps.shape[1], maps.shape[0])), self._source_rays(size)
+        slopes = np.where(rays[2] > 0.01, rays[:2] / np.maximum(rays[2], 0.01), 1e3)
+        places = (slopes.T * intrinsics[:2] + intrinsics[2:] + _MARGIN).reshape(*size[::-1], 2).astype(np.float32)
+        padded = cv2.copyMakeBorder(maps, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
+        return cv2.remap(padded, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
+
+    def _source_rays(self, size: tuple[int, int]) -> np.ndarray:
+        """3 x pixels, for the source picture sampled at this size."""
+        if size not in self._rays:
+            pixels = (pixel_grid(size)[:2].T + 0.5) * self.size / size - 0.5
+            self._rays[size] = np.nan_to_num(self.camera.rays(pixels)).astype(np.float32).T
+        return self._rays[size]
 
     def layout(self, box: Boxes, map_size: tuple[int, int], confidence: float) -> Layout | None:
         """Edges are followed past the solved view, out to the source picture's own border."""
@@ -113,10 +134,8 @@ class RectifiedView(View):
         """The face at each source pixel, from planes that take rays."""
         shrinkage = max(max(self.size) / _MASK_SIDE, 1)
         size = (round(self.size[0] / shrinkage), round(self.size[1] / shrinkage))
-        if self._mask_rays is None:
-            pixels = (pixel_grid(size)[:2].T + 0.5) * self.size / size - 0.5
-            self._mask_rays = np.nan_to_num(self.camera.rays(pixels)).astype(np.float32).T
-        return cv2.resize(face_map(planes, size, self._mask_rays), self.size, interpolation=cv2.INTER_NEAREST_EXACT)
+        faces = face_map(planes, size, self._source_rays(size))
+        return cv2.resize(faces, self.size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 @lru_cache(maxsize=8)
