@@ -11,13 +11,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import roombox  # isort: skip - before ONNX Runtime, whose telemetry it turns off.
+
 import cv2
 import numpy as np
 import onnxruntime
 import timm
 import torch
 
-import roombox
 from roombox.commands.demo import CLIP
 from roombox.sources.open import open_source
 from roombox_export.evaluation.clips import FPS, turns

@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, nargs=3, default=[50, 20, 130], help="without transfer, their sum")
     args = parser.parse_args()
     for name, transfer in (("with", True), ("without", False)):
-        recipe = Recipe(Data(6000, args.panoramas), tuple(args.steps), transfer=transfer, validation_count=0)
+        recipe = Recipe(Data(6000, [args.panoramas]), tuple(args.steps), transfer=transfer, validation_count=0)
         weights = train(recipe, Run(args.work / name))
         Conversion([], None).graph(str(weights), "auto").save(args.work / f"{name}.onnx")
         with closing(open_engine(args.work / f"{name}.onnx", threads=1)) as engine:

@@ -14,18 +14,22 @@ from roombox.errors import InputError
 from roombox_export.extras import train_extra
 
 _PICTURE_SETS = ("hedau", "lsun", "folder", "panoramas", "renders")
+_SURFACE_SETS = ("polygons", "masks")
 _CLIP_SETS = ("turns", "still", "cuts", "walks")
 _RENDERED = ("renders", "walks")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("set", choices=_PICTURE_SETS + _CLIP_SETS, help="turns, still and cuts are cut from panoramas")
+    sets = _PICTURE_SETS + _SURFACE_SETS + _CLIP_SETS
+    parser.add_argument("set", choices=sets, help="turns, still and cuts are cut from panoramas")
     parser.add_argument("folder", type=Path, nargs="?", help="the data; renders and walks need none")
+    parser.add_argument("labels", type=Path, nargs="?", help="of polygons and masks, whose held-out part is scored")
     parser.add_argument("--count", type=positive_int, metavar="N", help="how many pictures or clips")
     parser.add_argument("--camera-height", type=float, metavar="METRES", help="of renders and walks")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     pictures = parser.add_argument_group("pictures").add_argument
     pictures("--optimiser", choices=["pio", "end-point", "naive"], default="pio", help="the last two are the paper's")
+    pictures("--level", action="store_true", help="cut level views from panoramas")
     pictures("--sheet", type=Path, metavar="PICTURE", help="write a contact sheet of the worst cases")
     parser.add_argument_group("clips").add_argument(
         "--given",
@@ -42,6 +46,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             f"`roombox eval {args.set}` " + ("takes no folder" if args.folder else "needs the data's folder")
         )
+    if (args.labels is None) == (args.set in _SURFACE_SETS):
+        raise InputError(f"`roombox eval {args.set}` " + ("takes no labels" if args.labels else "needs its labels too"))
     if args.camera_height is not None and not 0.1 <= args.camera_height <= 2:
         raise InputError(f"--camera-height is {args.camera_height:g}: rendered rooms take 0.1 to 2 metres")
     if {"depth", "odometry"} & set(args.given) and args.set != "walks":
@@ -49,7 +55,8 @@ def run(args: argparse.Namespace) -> None:
     if args.sheet:
         check_destinations([args.sheet], args.folder.rglob("*") if args.folder else [])
     with closing(open_engine(**engine_options(args))) as engine, train_extra():
-        figures = (_clips if args.set in _CLIP_SETS else _pictures)(args, engine)
+        score = _clips if args.set in _CLIP_SETS else _surfaces if args.set in _SURFACE_SETS else _pictures
+        figures = score(args, engine)
     if args.json:
         print(json.dumps(figures, allow_nan=False))
     else:
@@ -65,13 +72,30 @@ def _pictures(args: argparse.Namespace, engine: Engine) -> dict[str, float | Non
         "hedau": lambda: labelled.read_hedau(args.folder),
         "lsun": lambda: labelled.read_lsun(args.folder, "validation"),
         "folder": lambda: labelled.read_folder(args.folder),
-        "panoramas": lambda: test_sets.panorama_views(args.folder, args.count or 700),
+        "panoramas": lambda: test_sets.panorama_views(args.folder, args.count or 700, args.level),
         "renders": lambda: test_sets.rendered_views(args.count or 300, args.camera_height),
     }[args.set]()[: args.count]
     scores = pictures.score_pictures(cases, engine, args.optimiser)
     if args.sheet:
         save_picture(pictures.contact_sheet(cases, scores), args.sheet)
     return pictures.summarise(scores)
+
+
+def _surfaces(args: argparse.Namespace, engine: Engine) -> dict[str, float | None]:
+    from roombox_export.data.nyu import read_masks
+    from roombox_export.data.places import read_polygons
+    from roombox_export.evaluation import surfaces
+    from roombox_export.evaluation.pictures import percent
+
+    if args.set == "masks":
+        masked = read_masks(args.folder, args.labels, held_out=True)[0][: args.count]
+        return {"pictures": len(masked)} | surfaces.surface_ious(masked, engine, surfaces.MASK_PAIRINGS)
+    outlined = read_polygons(args.folder, args.labels, held_out=True)[: args.count]
+    errors = [surfaces.region_error(picture, engine) for picture in outlined]
+    corridors = [error for error, picture in zip(errors, outlined, strict=True) if picture.is_corridor]
+    figures = {"pictures": len(outlined), "region error %": percent(errors)}
+    figures |= {"corridors": len(corridors), "region error % in corridors": percent(corridors)}
+    return figures | surfaces.surface_ious((picture.sample for picture in outlined), engine, surfaces.POLYGON_PAIRINGS)
 
 
 def _clips(args: argparse.Namespace, engine: Engine) -> dict[str, float | None]:

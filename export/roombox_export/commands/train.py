@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from dataclasses import fields
 from pathlib import Path
 
 from roombox_export.extras import train_extra
@@ -14,12 +15,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--init", metavar="WEIGHTS", help='go on from "fast", "accurate" or a weights file')
     parser.add_argument("--no-pretrained", action="store_true", help="start the backbone from random weights")
     data = parser.add_argument_group("data")
-    data.add_argument("--renders", type=int, default=6000, metavar="N", help="rooms to render (default: %(default)s)")
-    data.add_argument("--panoramas", type=Path, metavar="FOLDER")
+    data.add_argument(
+        "--renders", type=int, default=6000, metavar="N", help="pictures to render (default: %(default)s)"
+    )
+    data.add_argument("--panoramas", type=Path, nargs="+", default=[], metavar="FOLDER")
+    data.add_argument("--polygons", type=Path, nargs=2, metavar=("FOLDER", "FILE.jsonl"), help="as MiniPlaces has")
+    data.add_argument("--masks", type=Path, nargs=2, metavar=("FOLDER", "MASKS"), help="in NYU's 13 classes")
+    data.add_argument("--doors", type=Path, nargs=2, metavar=("FOLDER", "FILE.json"), help="a box round each door")
+    data.add_argument("--not-rooms", type=Path, metavar="FOLDER", help="outdoor scenes and the like")
     data.add_argument("--sun-rgbd", type=Path, metavar="FOLDER")
     data.add_argument("--lsun", type=Path, metavar="FOLDER")
     data.add_argument("--labelled", type=Path, metavar="FOLDER", help="your own pictures, each with a NAME.json")
     data.add_argument("--unlabelled", type=Path, nargs="+", default=[], metavar="SOURCE", help="folders or videos")
+    data.add_argument("--unlabelled-panoramas", type=Path, metavar="FOLDER")
     data.add_argument("--frame-limit", type=int, metavar="N", help="the most frames from each unlabelled source")
     data.add_argument("--teacher", default="accurate", help="the weights that label them (default: %(default)s)")
     data.add_argument("--validation", type=Path, metavar="FOLDER", help="panoramas (default: held-out renders)")
@@ -46,16 +54,7 @@ def run(args: argparse.Namespace) -> None:
         from roombox_export.training.loop import Run
         from roombox_export.training.recipe import Recipe, train
 
-    data = Data(
-        args.renders,
-        args.panoramas,
-        args.sun_rgbd,
-        args.lsun,
-        args.labelled,
-        args.unlabelled,
-        args.frame_limit,
-        args.teacher,
-    )
+    data = Data(**{option.name: getattr(args, option.name) for option in fields(Data)})
     recipe = Recipe(
         data,
         tuple(args.steps),

@@ -1,8 +1,7 @@
 """Pictures whose layout is known: Hedau, LSUN, and a plain folder of the user's own."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
@@ -15,9 +14,9 @@ from roombox.errors import InputError
 from roombox.layout.layout import Layout
 from roombox.layout.topologies import TOPOLOGIES, Region
 from roombox.sources.pictures import as_image
-from roombox_export.data.sample import Sample, maps_from_mask
+from roombox_export.data.folders import pictures_in, reading
+from roombox_export.data.sample import Pictures, Sample, maps_from_mask
 
-_PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp"}
 _USUAL_DIRECTIONS = {"wall-floor": (1, 0), "wall-wall": (0, 1), "wall-ceiling": (-1, 0)}
 
 
@@ -41,25 +40,10 @@ Cases = list[Callable[[], Case]]
 """Each is read or made when called, so that a large set is never all in memory."""
 
 
-@contextmanager
-def _reading(path: Path, expected: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, KeyError, TypeError, IndexError, InputError, io.matlab.MatReadError) as error:
-        raise InputError(f"cannot use {path} ({error}): expected {expected}") from error
-
-
-def _pictures(folder: Path) -> list[Path]:
-    pictures = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in _PICTURE_SUFFIXES)
-    if not pictures:
-        raise InputError(f"{folder} holds no pictures: check the path against docs/training.md")
-    return pictures
-
-
 def read_hedau(folder: Path) -> Cases:
     """Images/NAME.jpg and NAME_labels.mat; where present, filled/NAME.png and corners.json."""
     fitted = folder / "corners.json"
-    with _reading(fitted, "JSON"):
+    with reading(fitted, "JSON"):
         layouts = json.loads(fitted.read_bytes()) if fitted.exists() else {}
 
     def load(picture: Path) -> Case:
@@ -67,7 +51,7 @@ def read_hedau(folder: Path) -> Cases:
         if filled.exists():
             mask = as_image(filled)[..., 0]
         else:
-            with _reading(labels, "a MATLAB file with `fields`"):
+            with reading(labels, "a MATLAB file with `fields`"):
                 fields = io.loadmat(labels)["fields"]
             unassigned = ~np.isin(fields, list(Region))
             mask = fields[tuple(ndimage.distance_transform_edt(unassigned, None, False, True))]
@@ -75,18 +59,18 @@ def read_hedau(folder: Path) -> Cases:
         truth = (layout["type"], np.array(layout["points"])) if layout else (None, None)
         return Case(picture.stem, as_image(picture), mask, *truth)
 
-    return [partial(load, picture) for picture in _pictures(folder / "Images")]
+    return [partial(load, picture) for picture in pictures_in(folder / "Images")]
 
 
 def read_lsun(folder: Path, split: str = "training") -> Cases:
     """SPLIT.mat, images/NAME.jpg and layout_seg/NAME.mat."""
     index = folder / f"{split}.mat"
-    with _reading(index, "the LSUN room layout challenge's struct array"):
+    with reading(index, "the LSUN room layout challenge's struct array"):
         records = [tuple(record) for record in np.atleast_1d(io.loadmat(index, squeeze_me=True)[split]).tolist()]
 
     def load(name: str, _scene: str, type: int, points: np.ndarray, _resolution: np.ndarray) -> Case:
         masks = folder / "layout_seg" / f"{name}.mat"
-        with _reading(masks, "a MATLAB file with `layout`"):
+        with reading(masks, "a MATLAB file with `layout`"):
             mask = io.loadmat(masks)["layout"]
         # MATLAB counts pixels from 1.
         return Case(name, as_image(folder / "images" / f"{name}.jpg"), mask, int(type), points.astype(float) - 1)
@@ -99,14 +83,14 @@ def read_folder(folder: Path) -> Cases:
 
     def load(picture: Path) -> Case:
         image, labels = as_image(picture), labels_by_name[picture.stem]
-        with _reading(labels, '{"type": 9, "corners": [[0, 300], [639, 320]]}'):
+        with reading(labels, '{"type": 9, "corners": [[0, 300], [639, 320]]}'):
             label = json.loads(labels.read_bytes())
             if label["type"] not in range(len(TOPOLOGIES)):
                 raise ValueError(f"its type is {label['type']!r}, not a number from 0 to 10")
             layout = ordered_layout(int(label["type"]), label["corners"], (image.shape[1], image.shape[0]))
         return Case(picture.stem, image, layout.mask(), layout.type, layout.corners)
 
-    pictures = _pictures(folder)
+    pictures = pictures_in(folder)
     labels_by_name = {path.stem: path for path in folder.iterdir() if path.suffix.lower() == ".json"}
     for picture in pictures:
         if picture.stem not in labels_by_name:
@@ -146,15 +130,13 @@ _SWAPPABLE: list[list[tuple[int, ...]]] = [
 """For each type, the groups of border points that hang on one corner or end one edge."""
 
 
-class LabelledPictures:
-    """A `Source` over cases that have corners."""
+def as_pictures(cases: Cases) -> Pictures:
+    """Training examples from cases that have corners."""
 
-    def __init__(self, cases: Cases) -> None:
-        self._cases = cases
-
-    def __call__(self, rng: np.random.Generator) -> Sample:
-        case = self._cases[rng.integers(len(self._cases))]()
+    def sample(load: Callable[[], Case]) -> Sample:
+        case = load()
         assert case.type is not None and case.corners is not None
         # A mask's own labels are arbitrary, so only the corners tell floor from wall.
-        layout = ordered_layout(case.type, case.corners, case.size)
-        return Sample(case.image, maps_from_mask(layout.mask()))
+        return Sample(case.image, maps_from_mask(ordered_layout(case.type, case.corners, case.size).mask()))
+
+    return [partial(sample, load) for load in cases]

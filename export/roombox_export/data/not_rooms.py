@@ -1,12 +1,34 @@
 """Pictures that show no room, from which the network learns to say so."""
 
+from functools import partial
+from pathlib import Path
+
 import cv2
 import numpy as np
 
-from roombox.engines.maps import CHANNELS, MAP_SIZE, REGIONS
-from roombox_export.data.sample import Sample, Source
+from roombox.engines.maps import LAYOUT_CHANNELS, MAP_SIZE, REGIONS, PictureKind
+from roombox.sources.pictures import as_image
+from roombox_export.data.classes import LABELS
+from roombox_export.data.folders import is_held_out, pictures_in
+from roombox_export.data.sample import Pictures, Sample, Source
 
 _SIZE = (320, 240)
+
+
+def _no_opinion() -> np.ndarray:
+    maps = np.zeros((*MAP_SIZE[::-1], LAYOUT_CHANNELS), dtype=np.float32)
+    maps[..., REGIONS] = 1 / 3
+    return maps
+
+
+def read_not_rooms(folder: Path, held_out: bool = False) -> Pictures:
+    """Photos of streets, landscapes and the like."""
+
+    def sample(picture: Path) -> Sample:
+        things = np.full(MAP_SIZE[::-1], LABELS["thing"], np.uint8)
+        return Sample(as_image(picture), _no_opinion(), things, kind=PictureKind.NO_ROOM)
+
+    return [partial(sample, picture) for picture in pictures_in(folder) if is_held_out(picture.name) == held_out]
 
 
 class NotRooms:
@@ -17,9 +39,9 @@ class NotRooms:
 
     def __call__(self, rng: np.random.Generator) -> Sample:
         painters = [_blank, _clouds, _clouds, _shapes, self._close_up, self._shuffled]
-        maps = np.zeros((*MAP_SIZE[::-1], CHANNELS), dtype=np.float32)
-        maps[..., REGIONS] = 1 / 3
-        return Sample(np.clip(painters[rng.integers(len(painters))](rng), 0, 255).astype(np.uint8), maps)
+        image = np.clip(painters[rng.integers(len(painters))](rng), 0, 255).astype(np.uint8)
+        # From near enough, a real room looks like any of these.
+        return Sample(image, _no_opinion(), kind=None)
 
     def _close_up(self, rng: np.random.Generator) -> np.ndarray:
         image = self._rooms(rng).image

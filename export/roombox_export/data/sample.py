@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from roombox.engines.maps import CHANNELS, EDGES, FACING, MAP_SIZE, REGIONS
+from roombox.engines.maps import EDGES, FACING, LAYOUT_CHANNELS, MAP_SIZE, REGIONS, PictureKind
 from roombox.layout.box import CEILING, FLOOR, Boxes, face_map, wall_facing
 from roombox.layout.topologies import Region
 
@@ -23,13 +23,22 @@ class Sample:
     image: np.ndarray
     """uint8 BGR, any size."""
     maps: np.ndarray | None = None
-    """What the network should put out: height x width x CHANNELS at MAP_SIZE. FACING is NaN where not labelled."""
+    """The layout: height x width x LAYOUT_CHANNELS at MAP_SIZE. FACING is NaN where it is not labelled."""
     classes: np.ndarray | None = None
-    """SUN RGB-D labels, 0 where unknown; any size."""
+    """Labels as in `classes.py`, 0 where unknown; any size."""
+    surfaces: np.ndarray | None = None
+    """A teacher's chance of each `Surface`, at MAP_SIZE; NaN where it has none."""
+    kind: PictureKind | None = PictureKind.ROOM
 
 
 Source = Callable[[np.random.Generator], Sample]
 """Draws one example; the same generator state gives the same example."""
+Pictures = list[Callable[[], Sample]]
+"""A fixed set. Each is read or made when called."""
+
+
+def draw_from(pictures: Pictures, rng: np.random.Generator) -> Sample:
+    return pictures[rng.integers(len(pictures))]()
 
 
 def random_size(rng: np.random.Generator) -> tuple[int, int]:
@@ -38,9 +47,13 @@ def random_size(rng: np.random.Generator) -> tuple[int, int]:
 
 
 def maps_from_faces(faces: np.ndarray, facing: np.ndarray) -> np.ndarray:
-    """Targets from a box's face map at LABEL_SIZE and the `wall_facing` of its wall 0."""
-    maps = np.zeros((*faces.shape, CHANNELS), dtype=np.float32)
-    wall, floor, ceiling = faces < FLOOR, faces == FLOOR, faces == CEILING
+    """Targets from a face map at LABEL_SIZE and the `wall_facing` of its wall 0.
+
+    Every number but FLOOR and CEILING is a wall: even ones are parallel to wall 0, and odd ones square to it.
+    """
+    maps = np.zeros((*faces.shape, LAYOUT_CHANNELS), dtype=np.float32)
+    floor, ceiling = faces == FLOOR, faces == CEILING
+    wall = ~(floor | ceiling)
     maps[..., REGIONS] = np.dstack([floor, wall, ceiling])
     maps[..., FACING] = np.where(wall, 1 - 2.0 * (faces % 2), 0)[..., None] * facing
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -54,6 +67,11 @@ def maps_from_faces(faces: np.ndarray, facing: np.ndarray) -> np.ndarray:
     return cv2.resize(maps, MAP_SIZE)
 
 
+def maps_from_unturned_faces(faces: np.ndarray) -> np.ndarray:
+    """Targets from a face map of any size that does not tell which way the walls face."""
+    return maps_from_faces(cv2.resize(faces, LABEL_SIZE, interpolation=cv2.INTER_NEAREST_EXACT), np.full(2, np.nan))
+
+
 def maps_from_box(box: Boxes, size: tuple[int, int]) -> np.ndarray:
     """Targets from one box whose intrinsics are for a picture of this size."""
     faces = face_map(box.resized(size, LABEL_SIZE).planes()[0], LABEL_SIZE)
@@ -61,8 +79,7 @@ def maps_from_box(box: Boxes, size: tuple[int, int]) -> np.ndarray:
 
 
 def maps_from_mask(mask: np.ndarray) -> np.ndarray:
-    """Targets from a `Layout.mask()`, which does not tell which way the walls face."""
+    """Targets from a `Layout.mask()`."""
     faces = np.zeros(len(Region) + 1, dtype=np.uint8)
     faces[[Region.FLOOR, Region.CEILING, Region.LEFT, Region.RIGHT]] = FLOOR, CEILING, 1, 3
-    small = cv2.resize(mask, LABEL_SIZE, interpolation=cv2.INTER_NEAREST_EXACT)
-    return maps_from_faces(faces[small.astype(int)], np.full(2, np.nan))
+    return maps_from_unturned_faces(faces[mask])

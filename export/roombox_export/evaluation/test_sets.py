@@ -15,13 +15,13 @@ from roombox_export.data.renders import HELD_OUT, rendered
 _VIEW_SIZE = (320, 240)
 
 
-def panorama_views(folder: Path, count: int) -> Cases:
-    """Any heading, tilted by up to 30 degrees and rolled by up to 5, through lenses of 60 to 100 degrees."""
+def panorama_views(folder: Path, count: int, level: bool = False) -> Cases:
+    """Any heading, through lenses of 60 to 100 degrees. Unless `level`, tilted by up to 30 and rolled by up to 5."""
     panoramas = load_panoramas(folder)
 
     def cut(panorama: Panorama, number: int) -> Case:
         rng = np.random.default_rng([HELD_OUT, number])
-        rotation = room_from_camera(*np.radians(rng.uniform(-1, 1, 3) * (180, 30, 5)))
+        rotation = room_from_camera(*np.radians(rng.uniform(-1, 1, 3) * ((180, 0, 0) if level else (180, 30, 5))))
         shot = Shot(rotation, rng.uniform(60, 100), _VIEW_SIZE)
         faces = panorama.faces(shot, shot.size)
         type = _type_of(faces) if len(panorama.plan) == 4 else None

@@ -20,6 +20,8 @@ class Shape:
     detail_channels: tuple[int, ...]
     """Channels of the finer features, coarsest first, that sharpen the result."""
     width: int
+    dilations: tuple[int, ...] = (1, 2, 4, 1, 3)
+    """Of the decoder's convolutions on the context grid."""
 
 
 class Backbone(nn.Module):
@@ -30,6 +32,10 @@ class Backbone(nn.Module):
 
     def freeze_front(self) -> None:
         self.front.requires_grad_(False).eval()
+        for module in self.modules():
+            # On a CPU, the gradients of these few weights would take a quarter of each step.
+            if isinstance(module, nn.Conv2d) and module.groups > 1 and module.kernel_size[0] > 3:
+                module.requires_grad_(False)
 
     def train(self, mode: bool = True) -> "Backbone":
         super().train(mode)
@@ -61,7 +67,11 @@ class MobileNet(Backbone):
 class _DinoLayers(nn.Module):
     def __init__(self, pretrained: bool, size: tuple[int, int]) -> None:
         super().__init__()
-        self.vit: Any = timm.create_model("vit_base_patch14_dinov2.lvd142m", pretrained=pretrained, img_size=size[::-1])
+        vit: Any = timm.create_model("vit_base_patch14_dinov2.lvd142m", pretrained=pretrained, img_size=size[::-1])
+        self.vit = vit
+        for block in vit.blocks:
+            # At 300 tokens, plain products are faster on a CPU than the fused kernel.
+            block.attn.fused_attn = False
 
     def forward(self, images: Tensor) -> Tensor:
         layers = self.vit.forward_intermediates(images, indices=[5, 8, 11], norm=True, intermediates_only=True)
@@ -69,7 +79,7 @@ class _DinoLayers(nn.Module):
 
 
 class Dino(Backbone):
-    shape = Shape((280, 210), (20, 15), (2304,), (16, 16), 128)
+    shape = Shape((280, 210), (20, 15), (2304,), (16, 16), 128, (1, 2, 4, 1, 3, 1))
     mostly_frozen = True
 
     def __init__(self, pretrained: bool) -> None:

@@ -6,13 +6,17 @@ import torch
 from torch import Tensor, nn
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
+def working_type(device: torch.device) -> torch.dtype:
     """bfloat16 triples the speed of a processor that has it, and cripples one that must emulate it."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+    return torch.bfloat16 if native else torch.float32
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=working_type(device) == torch.bfloat16)
 
 
 def keep_depthwise_in_float(network: nn.Module) -> None:

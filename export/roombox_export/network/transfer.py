@@ -5,23 +5,35 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from roombox.engines.maps import MAP_SIZE
+from roombox.engines.maps import MAP_SIZE, PictureKind, Surface
 from roombox_export.network.backbones import BACKBONES, Shape
 
 CLASS_COUNT = 37
 _DETAIL_WIDTHS = (48, 32)
+_HALF_SIZE = (MAP_SIZE[0] // 2, MAP_SIZE[1] // 2)
+_VERSION_1_DEPTH = 4
 
 
 class Logits(NamedTuple):
     classes: Tensor
+    """At half of MAP_SIZE."""
     edges: Tensor
     """Background, wall-floor, wall-wall, wall-ceiling."""
     regions: Tensor
     facing: Tensor
+    surfaces: Tensor | None = None
+    kinds: Tensor | None = None
+    """N x kinds x 1 x 1."""
+
+    def float(self) -> "Logits":
+        return Logits(*(head.float() for head in self if head is not None))
 
     def maps(self) -> Tensor:
-        """N x CHANNELS x height x width, as `roombox.engines.maps` lists them."""
-        return torch.cat([self.edges.softmax(1)[:, 1:], self.regions.softmax(1), self.facing], dim=1)
+        """N x channels x height x width, as `roombox.engines.maps` lists them."""
+        maps = [self.edges.softmax(1)[:, 1:], self.regions.softmax(1), self.facing]
+        if self.surfaces is not None and self.kinds is not None:
+            maps += [self.surfaces.softmax(1), self.kinds.softmax(1).expand(-1, -1, *MAP_SIZE[::-1])]
+        return torch.cat(maps, dim=1)
 
 
 def _conv(inputs: int, outputs: int, kernel: int, dilation: int = 1) -> nn.Sequential:
@@ -44,7 +56,10 @@ class Decoder(nn.Module):
         self.context_size = shape.context_size
         self.reduce = nn.ModuleList(_conv(channels, width, 1) for channels in shape.context_channels)
         self.position = nn.Parameter(torch.zeros(1, width, *shape.context_size[::-1]))
-        self.context = nn.ModuleList(_conv(width, width, 3, dilation) for dilation in (1, 2, 4, 1))
+        self.context = nn.ModuleList(_conv(width, width, 3, dilation) for dilation in shape.dilations)
+        for block in self.context[_VERSION_1_DEPTH:]:
+            # They start by adding nothing, so weights that lack them give the maps that they always gave.
+            nn.init.zeros_(list(block.modules())[-1].get_parameter("weight"))
         self.summary = nn.Sequential(
             nn.AdaptiveAvgPool2d(1), nn.Conv2d(width, width, 1), nn.ReLU(), nn.Conv2d(width, width, 1)
         )
@@ -55,7 +70,8 @@ class Decoder(nn.Module):
         )
         self.blend = nn.ModuleList(_conv(channels, channels, 3) for channels in _DETAIL_WIDTHS)
 
-    def forward(self, context: list[Tensor], detail: list[Tensor]) -> Tensor:
+    def forward(self, context: list[Tensor], detail: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """Features on the context grid, and at MAP_SIZE."""
         features: Tensor = self.position
         for reduce, source in zip(self.reduce, context, strict=True):
             features = _resize(reduce(source), self.context_size) + features
@@ -63,11 +79,38 @@ class Decoder(nn.Module):
         for depth, block in enumerate(self.context):
             if depth == 2:
                 features = features + self.summary(features)
-            features = (features + block(features)).relu()
-        sizes = [(MAP_SIZE[0] // 2, MAP_SIZE[1] // 2), MAP_SIZE]
+            features = (features + block(features)).relu_()
+        coarse, sizes = features, [_HALF_SIZE, MAP_SIZE]
         for narrow, skip, blend, source, size in zip(self.narrow, self.skip, self.blend, detail, sizes, strict=True):
-            features = blend((_resize(narrow(features), size) + _resize(skip(source), size)).relu()).relu()
-        return features
+            features = blend((_resize(narrow(features), size) + _resize(skip(source), size)).relu_()).relu_()
+        return coarse, features
+
+
+class Recogniser(nn.Module):
+    """What shows at each pixel, and what kind of picture it is.
+
+    It has a path of its own from the backbone, since the decoder learns to look through the furniture.
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        middle, fine = _DETAIL_WIDTHS
+        self.narrow = _conv(shape.width, middle, 1)
+        self.skip = nn.Conv2d(shape.detail_channels[0], middle, 1)
+        self.blend = _conv(middle, middle, 3)
+        self.surfaces = nn.Conv2d(middle, len(Surface), 1)
+        self.outlines = nn.Conv2d(fine, len(Surface), 1)
+        self.describe = _conv(shape.width, shape.width, 1)
+        self.kinds = nn.Conv2d(shape.width, len(PictureKind), 1)
+
+    @property
+    def heads(self) -> tuple[nn.Module, ...]:
+        return self.surfaces, self.outlines, self.kinds
+
+    def forward(self, coarse: Tensor, detail: Tensor, fine: Tensor) -> tuple[Tensor, Tensor]:
+        features = (_resize(self.narrow(coarse), _HALF_SIZE) + _resize(self.skip(detail), _HALF_SIZE)).relu_()
+        surfaces = _resize(self.surfaces(self.blend(features).relu_()), MAP_SIZE) + self.outlines(fine)
+        return surfaces, self.kinds(nn.functional.adaptive_avg_pool2d(self.describe(coarse).relu(), 1))
 
 
 class TransferNetwork(nn.Module):
@@ -85,8 +128,16 @@ class TransferNetwork(nn.Module):
         self.semantic = nn.Conv2d(_DETAIL_WIDTHS[-1], CLASS_COUNT, 1)
         self.transfer = nn.Conv2d(CLASS_COUNT, 4, 1)
         self.layout = nn.Conv2d(_DETAIL_WIDTHS[-1], 5, 1)
+        self.recogniser = Recogniser(self.backbone.shape)
+        self.has_surfaces = True
+        """False where the recogniser was never trained: it then gives nothing."""
         self.register_buffer("mean", torch.tensor([123.675, 116.28, 103.53]).view(3, 1, 1), persistent=False)
         self.register_buffer("scale", 1 / torch.tensor([58.395, 57.12, 57.375]).view(3, 1, 1), persistent=False)
+
+    def newer_than_version_1(self, name: str) -> bool:
+        """Whether version 1 weights lack this entry of the state."""
+        deeper = (f"decoder.context.{depth}." for depth in range(_VERSION_1_DEPTH, len(self.decoder.context)))
+        return name.startswith(("recogniser.", *deeper))
 
     def normalise(self, frames: Tensor) -> Tensor:
         # TensorRT wants the cast before anything else touches uint8.
@@ -95,7 +146,17 @@ class TransferNetwork(nn.Module):
     def forward(self, frames: Tensor, front: Tensor | None = None) -> Logits:
         """`front` is the frozen front's output, where the caller has cached it."""
         images = self.normalise(frames)
-        features = self.decoder(*self.backbone(images, self.backbone.front(images) if front is None else front))
-        classes = self.semantic(features)
-        regions, facing = self.layout(features).split([3, 2], dim=1)
-        return Logits(classes, self.transfer(classes), regions, facing)
+        context, detail = self.backbone(images, self.backbone.front(images) if front is None else front)
+        coarse, fine = self.decoder(context, detail)
+        regions, facing = self.layout(fine).split([3, 2], dim=1)
+        recognised = self.recogniser(coarse, detail[0], fine) if self.has_surfaces else ()
+        return Logits(self.semantic(nn.functional.avg_pool2d(fine, 2)), self._edges(fine), regions, facing, *recognised)
+
+    def _edges(self, features: Tensor) -> Tensor:
+        if not self.training:
+            return self.transfer(self.semantic(features))
+        # The same, without 37 full-size channels and their gradients.
+        assert self.semantic.bias is not None and self.transfer.bias is not None
+        transfer = self.transfer.weight.flatten(1)
+        kernel = (transfer[:, :, None, None, None] * self.semantic.weight).sum(1)
+        return nn.functional.conv2d(features, kernel, (transfer * self.semantic.bias).sum(1) + self.transfer.bias)

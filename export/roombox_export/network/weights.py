@@ -12,7 +12,8 @@ from roombox.files import replacing
 from roombox_export.network.backbones import BACKBONES
 from roombox_export.network.transfer import TransferNetwork
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks the recogniser and the decoder's last blocks."""
 
 
 def trained_state(network: TransferNetwork) -> dict[str, Tensor]:
@@ -30,8 +31,9 @@ def restore_state(network: TransferNetwork, state: dict[str, Tensor]) -> None:
 def save_weights(network: TransferNetwork, path: Path) -> None:
     # Kernels lose nothing that matters at half precision; normalisation statistics would.
     tensors = {name: (t.half() if t.ndim == 4 else t).cpu().contiguous() for name, t in trained_state(network).items()}
+    metadata = {"roombox_weights": str(FORMAT_VERSION), "backbone": network.backbone_name}
     with replacing(path) as scratch:
-        scratch.write_bytes(save(tensors, {"roombox_weights": str(FORMAT_VERSION), "backbone": network.backbone_name}))
+        scratch.write_bytes(save(tensors, metadata | {"surfaces": "yes" if network.has_surfaces else "no"}))
 
 
 def find_weights(name: str) -> Path:
@@ -45,12 +47,15 @@ def load_weights(path: Path) -> TransferNetwork:
             metadata = file.metadata() or {}
     except (OSError, SafetensorError) as error:
         raise ModelError(f"cannot read weights from {path}: {error}. Give a file from `roombox train`") from error
-    if metadata.get("roombox_weights") != str(FORMAT_VERSION) or metadata.get("backbone") not in BACKBONES:
+    version = metadata.get("roombox_weights")
+    if version not in ("1", str(FORMAT_VERSION)) or metadata.get("backbone") not in BACKBONES:
         raise ModelError(f"{path} holds no weights that this roombox knows: upgrade, or give a `roombox train` file")
     backbone = metadata["backbone"]
     network = TransferNetwork(backbone, pretrained=BACKBONES[backbone].mostly_frozen)
     state = load_file(path)
-    if state.keys() != trained_state(network).keys():
+    network.has_surfaces = metadata.get("surfaces") == "yes"
+    expected = {name for name in trained_state(network) if version != "1" or not network.newer_than_version_1(name)}
+    if state.keys() != expected:
         raise ModelError(f"{path} lacks some layers of the {backbone} network: give a file from `roombox train`")
     restore_state(network, state)
     return network.eval()

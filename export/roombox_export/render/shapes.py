@@ -1,9 +1,11 @@
 """Where rays meet primitives. Vectors are tuples, which the compiler keeps in registers."""
 
 import math
+from functools import partial
 
-import numba
 import numpy as np
+
+from roombox.stereo.compiled import kernel
 
 from .scene import AXES, BOX, CENTRE, CONE, HALF, ROUNDING, SHAPE, TAPER
 
@@ -11,7 +13,7 @@ Vector = tuple[float, float, float]
 MISS = 1e9
 
 # Compiled code allocates nothing, so it can drop reference counts, which cost more than the arithmetic.
-per_pixel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+per_pixel = partial(kernel, _nrt=False)
 
 
 @per_pixel

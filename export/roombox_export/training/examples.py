@@ -1,22 +1,20 @@
 """From sources to the tensors of a training step."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-import torch
 from torch.utils.data import Dataset
 
-from roombox.engines.maps import CHANNELS, MAP_SIZE
+from roombox.engines.maps import LAYOUT_CHANNELS, MAP_SIZE, Surface
 from roombox.files import cache_folder
-from roombox_export.data.augment import augment
+from roombox_export.data.augment import augment, plain
 from roombox_export.data.cache import Arrays, cached
-from roombox_export.data.sample import Source
-from roombox_export.network.precision import mixed_precision
+from roombox_export.data.sample import Pictures, Sample, Source
 from roombox_export.network.transfer import TransferNetwork
+from roombox_export.training.frozen_front import FrozenFront
 
-_CACHED_HARSHNESS = 0.4
-"""Few examples can be cached, so fewer of them are spent on bad pictures."""
+_CACHED_HARSHNESS = 0.6
 
 
 @dataclass(frozen=True)
@@ -29,41 +27,49 @@ class Feed:
     share: float
     cached_count: int
     """How many distinct examples a mostly frozen backbone gets from it."""
+    pictures: Pictures = field(default_factory=list)
+    """The first of those, unchanged: what the backbone makes of them serves again when it teaches."""
 
 
 class Examples(Dataset[Arrays]):
     """An endless mix of feeds. Example i depends only on the seed and i, so a resumed run sees the same ones."""
 
     def __init__(self, feeds: list[Feed], network: TransferNetwork, seed: int) -> None:
-        self._feeds, self._network, self._seed = feeds, network, seed
+        self._feeds, self._size, self._seed = feeds, network.input_size, seed
         self._shares = np.array([feed.share for feed in feeds]) / sum(feed.share for feed in feeds)
+        self._front = FrozenFront(network) if network.backbone.mostly_frozen else None
 
     def __getitem__(self, index: int) -> Arrays:
         rng = np.random.default_rng([self._seed, index])
         feed = self._feeds[rng.choice(len(self._feeds), p=self._shares)]
-        if self._network.backbone.mostly_frozen:
+        if self._front:
             return self.with_front(feed, int(rng.integers(feed.cached_count)))
-        return self._draw(feed, rng, harshness=1.0)
+        return _arrays(augment(feed.source(rng), self._size, rng))
 
     def with_front(self, feed: Feed, number: int) -> Arrays:
         """A fixed example of this feed, with the output of the backbone's frozen front."""
 
         def make() -> Arrays:
+            if number < len(feed.pictures):
+                return _arrays(plain(feed.pictures[number](), self._size))
             rng = np.random.default_rng([zlib.crc32(feed.name.encode()), number])
-            example = self._draw(feed, rng, _CACHED_HARSHNESS)
-            network = self._network
-            with torch.no_grad(), mixed_precision(network.mean.device):
-                frames = torch.from_numpy(example["frames"])[None].to(network.mean.device)
-                front = network.backbone.front(network.normalise(frames))
-            return example | {"front": front[0].permute(1, 2, 0).float().cpu().numpy()}
+            return _arrays(augment(feed.source(rng), self._size, rng, _CACHED_HARSHNESS))
 
-        return cached(cache_folder() / "features" / self._network.backbone_name / feed.name / f"{number}.npz", make)
+        assert self._front
+        example = cached(cache_folder() / "examples" / "{}x{}".format(*self._size) / feed.name / f"{number}.npz", make)
+        return example | {"front": self._front.features(example["frames"])}
 
-    def _draw(self, feed: Feed, rng: np.random.Generator, harshness: float) -> Arrays:
-        sample = augment(feed.source(rng), self._network.input_size, rng, harshness)
-        unlabelled = np.full((*MAP_SIZE[::-1], CHANNELS), np.nan, dtype=np.float32)
-        return {
-            "frames": sample.image,
-            "maps": unlabelled if sample.maps is None else sample.maps,
-            "classes": np.zeros(MAP_SIZE[::-1], dtype=np.uint8) if sample.classes is None else sample.classes,
-        }
+
+def _arrays(sample: Sample) -> Arrays:
+    """A label that it lacks is NaN, class 0 or kind -1."""
+
+    def or_unknown(soft: np.ndarray | None, channels: int) -> np.ndarray:
+        return np.full((*MAP_SIZE[::-1], channels), np.nan, dtype=np.float32) if soft is None else soft
+
+    return {
+        "frames": sample.image,
+        "maps": or_unknown(sample.maps, LAYOUT_CHANNELS),
+        "surfaces": or_unknown(sample.surfaces, len(Surface)),
+        "classes": np.zeros(MAP_SIZE[::-1], dtype=np.uint8) if sample.classes is None else sample.classes,
+        "kind": np.array(-1 if sample.kind is None else sample.kind),
+    }

@@ -17,8 +17,8 @@ from tqdm import tqdm
 
 from roombox.errors import BackendError, InputError, RoomboxError
 from roombox.files import replacing
-from roombox_export.network.precision import keep_depthwise_in_float, mixed_precision
-from roombox_export.network.transfer import Logits, TransferNetwork
+from roombox_export.network.precision import keep_depthwise_in_float, mixed_precision, working_type
+from roombox_export.network.transfer import TransferNetwork
 from roombox_export.network.weights import restore_state, save_weights, trained_state
 from roombox_export.training.examples import Examples
 from roombox_export.training.optimiser import make_optimisers, rate_factor
@@ -146,10 +146,11 @@ class Trainer:
         self, model: nn.Module, stage: Stage, batch: dict[str, torch.Tensor], optimisers: list[torch.optim.Optimizer]
     ) -> dict[str, float]:
         batch = {name: tensor.to(self._device) for name, tensor in batch.items()}
-        batch |= {name: batch[name].float().permute(0, 3, 1, 2) for name in ("maps", "front") if name in batch}
+        batch |= {name: batch[name].permute(0, 3, 1, 2).float().contiguous() for name in ("maps", "surfaces")}
+        front = batch["front"].permute(0, 3, 1, 2).to(working_type(self._device)) if "front" in batch else None
         with mixed_precision(self._device):
-            logits = model(batch["frames"], batch.get("front"))
-        losses = stage.losses(Logits(*(head.float() for head in logits)), batch)
+            logits = model(batch["frames"], front)
+        losses = stage.losses(logits.float(), batch)
         total = torch.stack(list(losses.values())).sum()
         if not total.isfinite():
             raise RoomboxError(f"the {stage.name} loss is no longer finite: train again with a lower --rate")

@@ -48,7 +48,7 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
 
 def make_optimisers(network: TransferNetwork, rate: float) -> list[torch.optim.Optimizer]:
     """Optimisers over the parameters that now require gradients."""
-    heads = (network.semantic, network.transfer, network.layout)
+    heads = (network.semantic, network.transfer, network.layout, *network.recogniser.heads)
     kernels = {
         module.weight
         for module in network.modules()

@@ -10,7 +10,7 @@ from roombox.errors import InputError
 from roombox_export.data.cache import fingerprint
 from roombox_export.network.transfer import TransferNetwork
 from roombox_export.network.weights import find_weights, load_weights
-from roombox_export.training.feeds import Data, make_feeds
+from roombox_export.training.feeds import Data, make_mix
 from roombox_export.training.loop import Run, Trainer
 from roombox_export.training.stages import plan_stages
 from roombox_export.training.validation import Validation
@@ -41,16 +41,20 @@ def train(recipe: Recipe, run: Run) -> Path:
     """Train or resume, and return the path of the weights."""
     if min(recipe.steps) < 0 or not sum(recipe.steps) or recipe.rate <= 0 or run.batch_size < 1:
         raise InputError("steps must not be negative or all zero, and the rate and batch size must be positive")
-    classes, layouts = make_feeds(recipe.data, run.torch_device())
+    mix = make_mix(recipe.data, run.torch_device())
     if not recipe.transfer:
-        stages = plan_stages([0, 0, sum(recipe.steps)], recipe.rate, [], layouts)
-    elif recipe.steps[0] and not classes:
-        raise InputError("the first stage has no classes to learn: give --renders or --sun-rgbd, or 0 steps for it")
-    else:
-        stages = plan_stages(list(recipe.steps), recipe.rate, classes, layouts)
+        mix.classes.clear()
+    elif recipe.steps[0] and not mix.classes:
+        raise InputError(
+            "the first stage has no classes to learn: "
+            "give --renders, --polygons, --masks or --sun-rgbd, or 0 steps for it"
+        )
+    stages = plan_stages(list(recipe.steps) if recipe.transfer else [0, 0, sum(recipe.steps)], recipe.rate, mix)
     torch.manual_seed(run.seed)
     if recipe.init:
         network = load_weights(find_weights(recipe.init))
     else:
         network = TransferNetwork(recipe.backbone, recipe.pretrained)
+    # With no labels for them, the features would drift from under any surfaces that it had.
+    network.has_surfaces = bool(mix.classes)
     return Trainer(network, stages, run, Validation(recipe.validation_count, recipe.validation)).train()

@@ -7,9 +7,18 @@ from torch import Tensor
 
 from roombox_export.network.transfer import Logits, TransferNetwork
 from roombox_export.training.examples import Feed
-from roombox_export.training.losses import class_loss, edge_loss, facing_loss, region_loss
+from roombox_export.training.feeds import Mix
+from roombox_export.training.losses import (
+    Batch,
+    believable_layout,
+    class_loss,
+    edge_loss,
+    facing_loss,
+    kind_loss,
+    region_loss,
+    surface_loss,
+)
 
-Batch = dict[str, Tensor]
 Losses = dict[str, Tensor]
 
 
@@ -29,31 +38,36 @@ class Stage:
 
 
 def _semantic_losses(logits: Logits, batch: Batch) -> Losses:
-    return {"classes": class_loss(logits, batch["classes"])}
+    return {"classes": class_loss(logits, batch), "surfaces": surface_loss(logits, batch)}
 
 
 def _transfer_losses(logits: Logits, batch: Batch) -> Losses:
-    return {"edges": edge_loss(logits, batch["maps"])}
+    return {"edges": edge_loss(logits, believable_layout(logits, batch))}
 
 
 def _layout_losses(logits: Logits, batch: Batch) -> Losses:
-    return {
-        "edges": 4 * edge_loss(logits, batch["maps"]),
-        "regions": region_loss(logits, batch["maps"]),
-        "facing": 2 * facing_loss(logits, batch["maps"]),
+    maps = believable_layout(logits, batch)
+    losses = {
+        "edges": 4 * edge_loss(logits, maps),
+        "regions": region_loss(logits, maps, batch["classes"]),
+        "facing": 2 * facing_loss(logits, maps),
+    }
+    if logits.surfaces is None:
+        return losses
+    # A little of the first stage's loss keeps the 37 channels meaning what they did.
+    classes = 0.1 * class_loss(logits, batch)
+    return losses | {
+        "classes": classes,
+        "surfaces": 0.6 * surface_loss(logits, batch),
+        "kinds": 0.3 * kind_loss(logits, batch),
     }
 
 
-def _all_losses(logits: Logits, batch: Batch) -> Losses:
-    # A little of the first stage's loss keeps the 37 channels meaning what they did.
-    return _layout_losses(logits, batch) | {"classes": 0.1 * class_loss(logits, batch["classes"])}
-
-
-def plan_stages(steps: list[int], rate: float, class_feeds: list[Feed], layout_feeds: list[Feed]) -> list[Stage]:
-    """The stages that have steps to take. With no class feeds, the network learns layouts directly."""
+def plan_stages(steps: list[int], rate: float, mix: Mix) -> list[Stage]:
+    """The stages that have steps to take."""
     stages = [
-        Stage("semantics", steps[0], rate, class_feeds, _semantic_losses),
-        Stage("transfer", steps[1], 10 * rate, layout_feeds, _transfer_losses, only_transfer=True),
-        Stage("layout", steps[2], rate, layout_feeds, _all_losses if class_feeds else _layout_losses),
+        Stage("semantics", steps[0], rate, mix.classes, _semantic_losses),
+        Stage("transfer", steps[1], 10 * rate, mix.layouts, _transfer_losses, only_transfer=True),
+        Stage("layout", steps[2], rate, mix.feeds, _layout_losses),
     ]
     return [stage for stage in stages if stage.steps]

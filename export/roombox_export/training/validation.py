@@ -4,18 +4,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 
 from roombox.engines.maps import MAP_SIZE, shrink
 from roombox.solver.evidence import Evidence
 from roombox.solver.pio import Solver
 from roombox.tracking.view import view_of
-from roombox_export.data.renders import HELD_OUT, Renders
+from roombox_export.data.renders import HELD_OUT, rendered_rooms
 from roombox_export.evaluation.metrics import confusion, mean_iou
 from roombox_export.evaluation.scoring import score_layout
 from roombox_export.evaluation.test_sets import panorama_views, rendered_views
-from roombox_export.network.precision import mixed_precision
 from roombox_export.network.transfer import CLASS_COUNT, Logits, TransferNetwork
+from roombox_export.training.frozen_front import FrozenFront
 from roombox_export.training.stages import Stage
 
 
@@ -25,7 +24,7 @@ class Validation:
     def __init__(self, count: int, panoramas: Path | None) -> None:
         self._count = count
         self._cases = panorama_views(panoramas, count) if panoramas else rendered_views(count)
-        self._fronts: dict[str, torch.Tensor] = {}
+        self._front: FrozenFront | None = None
 
     def __call__(self, network: TransferNetwork, stage: Stage) -> dict[str, float]:
         if not self._count:
@@ -34,27 +33,21 @@ class Validation:
             return {"mIoU %": 100 * self.mean_iou(network)}
         errors = []
         for case in (load() for load in self._cases):
-            maps = self._logits(network, case.name, case.image).maps()[0].permute(1, 2, 0).contiguous().cpu().numpy()
+            maps = self._logits(network, case.image).maps()[0].permute(1, 2, 0).contiguous().cpu().numpy()
             view = view_of(case.size, None)
             box = Solver(Evidence(maps), view.lens(MAP_SIZE)).cold()
             errors.append(score_layout(case, view.layout(box, MAP_SIZE, 1.0))[0])
         return {"pixel error %": 100 * float(np.mean(errors))}
 
     def mean_iou(self, network: TransferNetwork) -> float:
-        renders = Renders(self._count, HELD_OUT)
         counts = np.zeros((CLASS_COUNT + 1,) * 2, dtype=int)
-        for number in range(self._count):
-            sample = renders.sample(number)
+        for sample in (load() for load in rendered_rooms(self._count, HELD_OUT)):
             assert sample.classes is not None
-            predicted = self._logits(network, f"render-{number}", sample.image).classes[0].argmax(0).cpu().numpy() + 1
-            truth = cv2.resize(sample.classes, MAP_SIZE, interpolation=cv2.INTER_NEAREST_EXACT)
+            predicted = self._logits(network, sample.image).classes[0].argmax(0).cpu().numpy() + 1
+            truth = cv2.resize(sample.classes, predicted.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
             counts += confusion(predicted, truth, CLASS_COUNT + 1)
         return mean_iou(counts)
 
-    @torch.no_grad()
-    def _logits(self, network: TransferNetwork, name: str, image: np.ndarray) -> Logits:
-        frames = torch.from_numpy(shrink(image, network.input_size))[None].to(network.mean.device)
-        if network.backbone.mostly_frozen and name not in self._fronts:
-            with mixed_precision(frames.device):
-                self._fronts[name] = network.backbone.front(network.normalise(frames)).float()
-        return network(frames, self._fronts.get(name))
+    def _logits(self, network: TransferNetwork, image: np.ndarray) -> Logits:
+        self._front = self._front or FrozenFront(network)
+        return self._front.logits(shrink(image, network.input_size))

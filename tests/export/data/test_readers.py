@@ -9,12 +9,11 @@ from scipy import io
 
 from roombox import InputError, Layout
 from roombox.engines.maps import FLOOR_MAP
-from roombox_export.data.labelled import LabelledPictures, ordered_layout, read_folder, read_hedau, read_lsun
-from roombox_export.data.sun_rgbd import SunRgbd
+from roombox_export.data.labelled import as_pictures, ordered_layout, read_folder, read_hedau, read_lsun
+from roombox_export.data.sun_rgbd import read_sun_rgbd
 
 CORNERS = np.array([(40, 35), (0, 50), (38, 0), (79, 55.0)])
 TRUTH = Layout.from_corners(4, CORNERS, (80, 60))
-RNG = np.random.default_rng(0)
 
 
 def save(path, image=None):
@@ -34,7 +33,7 @@ def test_lsun_counts_pixels_from_one_and_labels_masks_arbitrarily(tmp_path, coun
     cases = read_lsun(tmp_path)
     assert len(cases) == count and cases[0]().type == 4
     np.testing.assert_array_equal(cases[0]().corners, CORNERS)
-    floor = LabelledPictures(cases)(RNG).maps[..., FLOOR_MAP]
+    floor = as_pictures(cases)[0]().maps[..., FLOOR_MAP]
     assert floor[-1, 32] == 1 and floor[0, 32] == 0
 
 
@@ -60,7 +59,7 @@ def test_sun_rgbds_training_labels_follow_the_test_labels(tmp_path):
     save(tmp_path / "SUNRGBD-train_images" / "img-000001.jpg")
     for number, label in ((1, 9), (5051, 37)):
         save(tmp_path / "sunrgbd_train_test_labels" / f"img-{number:06d}.png", np.full((60, 80), label, np.uint8))
-    assert (SunRgbd(tmp_path)(RNG).classes == 37).all()
+    assert (read_sun_rgbd(tmp_path)[0]().classes == 37).all()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -64,8 +64,8 @@ def test_two_processes_train_one_model_through_torchrun(tmp_path):
 def test_the_other_backbones_train_all_but_their_front(backbone):
     network = TransferNetwork(backbone, pretrained=False).train()
     logits = network(torch.randint(0, 255, (1, *network.input_size[::-1], 3), dtype=torch.uint8))
-    assert logits.maps().shape == (1, 8, 48, 64)
-    logits.maps().square().sum().backward()
+    assert logits.maps().shape == (1, 24, 48, 64)
+    (logits.maps().square().sum() + logits.classes.sum()).backward()
     assert all((p.grad is None) == name.startswith("backbone.front") for name, p in network.named_parameters())
 
 
