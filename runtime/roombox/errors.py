@@ -1,8 +1,13 @@
 """The errors that roombox raises. Each message names the cause and the remedy."""
 
+from roombox.redaction import redact
+
 
 class RoomboxError(Exception):
-    """Base of every error that roombox raises."""
+    """Base of every error that roombox raises. Its message holds no URL's password, wherever the URL was given."""
+
+    def __init__(self, *messages: object) -> None:
+        super().__init__(*(redact(message) if isinstance(message, str) else message for message in messages))
 
 
 class InputError(RoomboxError):

@@ -3,6 +3,7 @@
 import argparse
 
 from roombox.commands import run as run_command
+from roombox.commands.options import Parser
 from roombox.comparison.samples import DEMO_CLIP
 
 CLIP = DEMO_CLIP
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    parser = argparse.ArgumentParser()
+    parser = Parser()
     run_command.add_arguments(parser)
     options = [f"--camera={CAMERA}", f"--camera-height={CAMERA_HEIGHT}", f"--output={args.output}"]
     run_command.run(parser.parse_args([str(CLIP), *options]))

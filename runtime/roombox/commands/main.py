@@ -1,11 +1,13 @@
 """Find the subcommand, run it, and turn our errors into one message and exit code 2."""
 
-import argparse
 import importlib
 import os
+import re
 import sys
+from pathlib import Path
 from types import ModuleType
 
+from roombox.commands.options import Parser
 from roombox.errors import RoomboxError
 from roombox.files import writing
 
@@ -24,12 +26,17 @@ def _commands(wanted: str | None) -> dict[str, ModuleType]:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    parser = argparse.ArgumentParser(prog="roombox", description="The room a camera stands in, live.")
+    parser = Parser(prog="roombox", description="The room a camera stands in, live.")
     subparsers = parser.add_subparsers(dest="command", required=True)
     commands = _commands(arguments[0] if arguments else None)
     for name, module in commands.items():
         module.add_arguments(subparsers.add_parser(name, help=module.__doc__, description=module.__doc__))
     args = parser.parse_args(arguments)
+    for value in vars(args).values():
+        for path in value if isinstance(value, list) else [value]:
+            # It would be shown in pieces, or become folders that are named after its password.
+            if isinstance(path, Path) and re.match(r"\w\w+:/", str(path)) and not os.path.lexists(path.parts[0]):
+                parser.error(f"{path} is a URL, where a file is needed: download it, or give it as the source")
     try:
         commands[args.command].run(args)
         with writing("standard output"):

@@ -2,7 +2,15 @@
 
 import argparse
 import re
-from typing import Any
+from typing import Any, NoReturn
+
+from roombox.redaction import redact
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse repeats what it did not understand, which may be a camera's address."""
+        super().error(redact(message))
 
 
 def add_engine_options(parser: argparse.ArgumentParser) -> None:
