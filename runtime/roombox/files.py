@@ -72,7 +72,7 @@ def growing(path: Path) -> Iterator[Path]:
 
 
 def check_space_left(path: Path) -> None:
-    """OpenCV keeps quiet when a file's end does not fit. Then one more byte does not either: OSError."""
+    """OpenCV keeps quiet when a write does not fit. Then one more byte does not either: OSError."""
     if not is_stream(path):
         with path.open("ab", buffering=0) as file:
             file.write(b"\0")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import combinations
 from pathlib import Path
 
 from roombox.errors import OutputError
@@ -27,9 +26,11 @@ def check_destinations(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         for place in (existing, existing.resolve().parent) if replaced else (existing,):
             if not os.access(place, os.W_OK):
                 raise OutputError(f"cannot write {path}: {place} is read-only. Choose another place")
-    for first, second in combinations(outputs, 2):
-        if os.path.realpath(first) == os.path.realpath(second):
-            raise OutputError(f"{first} is given for two outputs: give each its own name")
+    places: set[str] = set()
+    for path in outputs:
+        if os.path.realpath(path) in places:
+            raise OutputError(f"{path} is given for two outputs: give each its own name")
+        places.add(os.path.realpath(path))
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import os
 import sys
 from collections.abc import Generator, Iterator
@@ -20,6 +21,7 @@ from roombox.files import writing
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs import writers
 from roombox.outputs.contract import Writer
+from roombox.outputs.folder import NUMBERED, FolderWriter, output_names
 from roombox.outputs.gltf import check_gltf_name
 from roombox.outputs.summary import SummaryWriter
 from roombox.result import Result
@@ -28,6 +30,7 @@ from roombox.sources.open import files_of, open_source
 from roombox.sources.stills import FolderSource, PictureSource
 from roombox.stereo.options import add_stereo_options, rig_to_run_with, stereo_inputs, with_right_views
 
+_log = logging.getLogger(__name__)
 _FPS_WITHOUT_A_CLOCK = 10.0
 
 
@@ -40,16 +43,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output("--json", type=_dash_for_standard_output, metavar="FILE", help="one result a line; - for standard output")
     output("--save-room", type=_output_path, metavar="FILE", help="the last room, for --room")
     output("--gltf", type=_output_path, metavar="FILE", help="the last room as a .glb or .gltf mesh; needs metres")
-    output("--view", nargs="?", const="", metavar="FILE.rrd", help="2D and 3D in Rerun: live, or recorded to a file")
+    output(
+        "--view",
+        nargs="?",
+        const=True,
+        type=_output_path,
+        metavar="FILE.rrd",
+        help="2D and 3D in Rerun: live, or recorded",
+    )
     camera = parser.add_argument_group("camera and room").add_argument
-    camera("--camera", type=Path, metavar="FILE", help="a ROS, OpenCV or Kalibr calibration")
+    camera("--camera", type=Path, metavar="FILE", help="a calibration file: ROS, OpenCV, Kalibr and others")
     camera("--camera-index", type=int, default=0, metavar="N", help="which camera of that file (default: 0)")
     camera("--camera-size", type=dimensions, metavar="WxH", help="the calibrated size, if that file leaves it out")
     camera("--camera-height", type=float, metavar="METRES", help="above the floor; puts the room in metres")
     camera("--room", type=Path, metavar="FILE", help="a saved room to go on with; needs poses, as a bag has")
     bag = parser.add_argument_group("bags").add_argument
     bag("--topic", help="the image topic (default: the only colour one)")
-    bag("--depth-topic", metavar="TOPIC", help="depth registered to it (default: the one in its frame)")
+    bag("--depth-topic", metavar="TOPIC", help="its depth (default: the one that is surely this camera's)")
+    bag("--no-depth", action="store_true", help="leave the bag's depth out")
     bag("--odom-frame", metavar="FRAME", help="the fixed frame of the poses (default: odom, world or map)")
     add_stereo_options(parser)
     add_engine_options(parser)
@@ -59,6 +70,8 @@ def _output_name(name: str) -> str:
     """Not a Path, which would drop the slash that marks a folder."""
     if name in ("", "-"):
         raise argparse.ArgumentTypeError(f"got {name!r}: give a path. Only `--json -` writes to standard output")
+    if "://" in name:
+        raise argparse.ArgumentTypeError(f"got the URL {name}: give a path. Only a source may be a URL")
     return name
 
 
@@ -76,22 +89,39 @@ def run(args: argparse.Namespace) -> None:
             "--camera-index and --camera-size describe a calibration file: add --camera FILE. "
             "To choose a device, give its number as the source"
         )
+    rig = rig_to_run_with(args)
+    camera = roombox.Camera.load(args.camera, args.camera_index, size=args.camera_size) if args.camera else None
     options = engine_options(args) | {
-        "camera": rig_to_run_with(args)
-        or (args.camera and roombox.Camera.load(args.camera, args.camera_index, size=args.camera_size)),
+        "camera": rig or camera,
         "camera_height": args.camera_height,
         "room": args.room and roombox.Room.load(args.room),
     }
     with terminate_as_interrupt(), ExitStack() as stack:
-        source = open_source(args.source, topic=args.topic, depth_topic=args.depth_topic, odom_frame=args.odom_frame)
+        source = open_source(
+            args.source,
+            topic=args.topic,
+            depth_topic=args.depth_topic,
+            odom_frame=args.odom_frame,
+            depth=not args.no_depth,
+            camera_size=camera.size if camera else None,
+        )
         stack.callback(source.close)
         frames = with_right_views(source, args, stack)
-        _check_outputs(args, source)
+        earlier = [str(path) for path in _checked_outputs(args, source) if path.is_file()]
         outputs = [stack.enter_context(writer) for writer in _writers(args, source)]
         results = stack.enter_context(closing(_results(frames, isinstance(source, PictureSource), options)))
-        for frame, result in results:
-            for writer in outputs:
-                writer.write(frame, result)
+        try:
+            for frame, result in results:
+                for writer in outputs:
+                    writer.write(frame, result)
+        except KeyboardInterrupt:
+            # A live source has no other end. A recording can be read again, so half its result replaces nothing.
+            if not source.live:
+                for writer in outputs:
+                    stack.callback(writer.stop_short)
+                if earlier:
+                    _log.warning("stopped before the source's end, so what was there before is kept: %s", earlier[0])
+            raise
 
 
 def _results(source: Source, single: bool, options: dict[str, Any]) -> Generator[tuple[Frame, Result], None, None]:
@@ -124,16 +154,16 @@ def _writers(args: argparse.Namespace, source: Source) -> Iterator[Writer]:
         yield writers.JsonLinesWriter(None if args.json == "-" else Path(args.json), isinstance(source, FolderSource))
     if args.output:
         yield _annotated_writer(args.output, source)
-    if args.view is not None:
+    if args.view:
         from roombox.outputs.viewer import Viewer
 
-        yield Viewer(args.view or None)
+        yield Viewer(None if args.view is True else args.view)
 
 
 def _annotated_writer(name: str, source: Source) -> Writer:
     path = Path(name)
     if _names_a_folder(name):
-        return writers.FolderWriter(path)
+        return FolderWriter(path, _picture_names(source))
     if path.suffix.lower() in writers.VIDEO_CODECS:
         return writers.VideoWriter(path, source.fps or _FPS_WITHOUT_A_CLOCK)
     if path.suffix.lower() not in writers.PICTURE_SUFFIXES:
@@ -148,21 +178,32 @@ def _names_a_folder(name: str) -> bool:
     return name.endswith(("/", os.sep)) or Path(name).is_dir() or not Path(name).suffix
 
 
-def _check_outputs(args: argparse.Namespace, source: Source) -> None:
-    sources = files_of(args.source)
-    inputs = [*sources, *filter(None, (args.camera, args.room, find_model(args.model, args.precision)))]
+def _picture_names(source: Source) -> list[str]:
+    return [path.name for path in source.paths] if isinstance(source, (PictureSource, FolderSource)) else []
+
+
+def _checked_outputs(args: argparse.Namespace, source: Source) -> list[Path]:
+    """Every path that is known to be written. None is an input, another output, or a folder where a file must go."""
+    inputs = [*files_of(args.source), *filter(None, (args.camera, args.room, find_model(args.model, args.precision)))]
     inputs += stereo_inputs(args)
     json = Path(args.json) if args.json and args.json != "-" else None
-    files = [path for path in (json, args.save_room, args.gltf, args.view and Path(args.view)) if path]
-    check_destinations(filter(None, (args.output and Path(args.output), *files)), inputs)
-    if args.output and _names_a_folder(args.output) and isinstance(source, (PictureSource, FolderSource)):
-        for path in sources:
-            check_destinations([Path(args.output, path.name)], [path])
+    files = [path for path in (json, args.save_room, args.gltf, args.view) if isinstance(path, Path)]
+    folders = []
+    if args.output and _names_a_folder(args.output):
+        folders = [Path(args.output)]
+        # Any numbered name may become a frame's.
+        numbered = filter(NUMBERED.fullmatch, (Path(os.path.realpath(path)).name for path in (*files, *inputs)))
+        files += [Path(args.output, name) for name in output_names(_picture_names(source)).values() or set(numbered)]
+    elif args.output:
+        files.append(Path(args.output))
+    check_destinations([*folders, *files], inputs)
+    needed_as_folders = {parent for path in (*folders, *files) for parent in Path(os.path.realpath(path)).parents}
     for path in files:
-        if path.is_dir():
+        if path.is_dir() or Path(os.path.realpath(path)) in needed_as_folders:
             raise OutputError(f"{path} is a folder: give the name of a file")
     if args.gltf:
         check_gltf_name(args.gltf)
+    return files
 
 
 def _show(line: str, progress: bool) -> None:

@@ -28,13 +28,20 @@ class Writer(ABC):
         """Finish the output. A second call does nothing."""
         self._held.close()
 
+    def stop_short(self) -> None:
+        """As `close`, for a recording that was not read to its end: only an output that replaces none is kept."""
+        self._abandon()
+
     def __enter__(self: Self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         if kind is None or issubclass(kind, KeyboardInterrupt):
             self.close()
-            return
+        else:
+            self._abandon()
+
+    def _abandon(self) -> None:
         # What is held sees an error of ours, so that it can neither relabel nor hide the caller's.
         with suppress(OutputError, BrokenPipeError), self._held:
             raise OutputError("the output was abandoned")

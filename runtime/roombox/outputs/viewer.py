@@ -8,12 +8,14 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from roombox.environment import default_variable
 from roombox.errors import OutputError
 from roombox.files import growing
 from roombox.outputs.contract import Writer
@@ -26,9 +28,13 @@ if TYPE_CHECKING:
     from roombox.room.room import Room
     from roombox.sources.frame import Frame
 
+# Rerun's only switch that leaves the user's settings alone. The window reads it as it starts.
+_without_analytics = partial(default_variable, "CI", "1")
+
 try:
-    import rerun as rr
-    import rerun.blueprint as blueprint
+    with _without_analytics():
+        import rerun as rr
+        import rerun.blueprint as blueprint
 except ImportError as error:
     raise OutputError(f'the viewer needs Rerun ({error}): pip install "roombox[viewer]"') from error
 
@@ -38,12 +44,11 @@ _FLUSH_SECONDS = 10.0
 
 
 @contextmanager
-def _relayed(target: Path) -> Iterator[str]:
+def _relayed(target: Path, failures: list[OSError]) -> Iterator[str]:
     """A pipe to the file that never refuses a write: after one fails, Rerun can hang the process."""
     with target.open("wb") as file:
         reading, writing = os.pipe()
         pipe = os.fdopen(reading, "rb", buffering=0)
-        failures: list[OSError] = []
 
         def relay() -> None:
             try:
@@ -75,14 +80,19 @@ class Viewer(Writer):
             raise OutputError(f"cannot record the view as {path}: end its name in .rrd")
         if not self._path and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
             raise OutputError("there is no display for the viewer: record it (--view FILE.rrd) and open that elsewhere")
-        self._recording = rr.RecordingStream("roombox", recording_id=os.urandom(16).hex())
+        with _without_analytics():
+            self._recording = rr.RecordingStream("roombox", recording_id=os.urandom(16).hex())
         self._count = 0
+        self._failures: list[OSError] = []
         self._start: float | None = None
         self._faces: tuple[Face, ...] = ()
 
     def write(self, frame: Frame, result: Result) -> None:
         if not self._count:
             self._connect()
+        if self._failures:
+            with self._explaining_failures():
+                raise self._failures[0]
         self._recording.set_time("frame", sequence=self._count)
         self._count += 1
         if result.timestamp is not None:
@@ -100,10 +110,11 @@ class Viewer(Writer):
         )
         views = blueprint.Horizontal(left, blueprint.Spatial3DView(origin="room"))
         layout = blueprint.Blueprint(views, collapse_panels=True)
-        with self._explaining_failures():
+        with self._explaining_failures(), _without_analytics():
             if self._path:
                 target = self._held.enter_context(growing(self._path))
-                self._recording.save(self._held.enter_context(_relayed(target)), default_blueprint=layout)
+                pipe = self._held.enter_context(_relayed(target, self._failures))
+                self._recording.save(pipe, default_blueprint=layout)
             else:
                 self._recording.spawn(default_blueprint=layout, hide_welcome_screen=True)
         self._held.callback(self._disconnect)

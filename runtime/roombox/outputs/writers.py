@@ -5,26 +5,27 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 import cv2
 import numpy as np
 
-from roombox.errors import InputError, OutputError
+from roombox.errors import InputError, OutputError, ScaleError
 from roombox.files import check_space_left, growing, is_stream, replacing, writing
 from roombox.outputs.contract import Writer
 from roombox.outputs.overlay import draw_result
 from roombox.result import Result
 from roombox.room.room import Room
-from roombox.sources.capture import quietly
+from roombox.sources.capture import quiet
 from roombox.sources.frame import Frame
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 # The encoders that every build of OpenCV has: pip's has no H.264.
 VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 _LONGEST_VIDEO_SIDE = 4096
+_FRAMES_BETWEEN_SPACE_CHECKS = 10
 
 
 class JsonLinesWriter(Writer):
@@ -55,20 +56,6 @@ class PictureWriter(Writer):
         save_picture(draw_result(frame.image, result), self._path)
 
 
-class FolderWriter(Writer):
-    """Pictures keep their names, and other frames are numbered."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
-        self._folder, self._count = folder, 0
-
-    def write(self, frame: Frame, result: Result) -> None:
-        name = frame.name or f"{self._count:06d}.jpg"
-        name += "" if name.lower().endswith(PICTURE_SUFFIXES) else ".jpg"
-        save_picture(draw_result(frame.image, result), self._folder / name)
-        self._count += 1
-
-
 class RoomWriter(Writer):
     """The last room, as a saved room, a glTF mesh or both."""
 
@@ -76,17 +63,26 @@ class RoomWriter(Writer):
         super().__init__()
         self._saved, self._gltf = saved, gltf
         self._room: Room | None = None
+        self._open = True
 
     def write(self, frame: Frame, result: Result) -> None:
         self._room = result.room or self._room
 
     def close(self) -> None:
+        if not self._open:
+            return
+        self._open = False
         if self._room is None:
             raise InputError("no room was found, so none was saved: show the camera the floor and a corner of the room")
         if self._saved:
             self._room.save(self._saved)
         if self._gltf:
             self._room.save_gltf(self._gltf)
+
+    def stop_short(self) -> None:
+        self._saved, self._gltf = (None if path and path.is_file() else path for path in (self._saved, self._gltf))
+        with suppress(InputError, ScaleError):
+            self.close()
 
 
 class VideoWriter(Writer):
@@ -98,7 +94,7 @@ class VideoWriter(Writer):
             raise OutputError(f"cannot write a video as {path}: end its name in {', '.join(VIDEO_CODECS)}")
         self._path, self._fps = path, fps
         self._video: cv2.VideoWriter | None = None
-        self._size, self._count = (0, 0), 0
+        self._target, self._size, self._count = path, (0, 0), 0
 
     def write(self, frame: Frame, result: Result) -> None:
         self.write_image(draw_result(frame.image, result))
@@ -110,23 +106,26 @@ class VideoWriter(Writer):
             scale = min(1, _LONGEST_VIDEO_SIDE / max(width, height))
             # Colour is stored at half resolution, so both sides must be even.
             self._size = (2 * round(width * scale / 2) or 2, 2 * round(height * scale / 2) or 2)
-            self._video = self._held.enter_context(self._encoding())
+            self._video, self._target = self._held.enter_context(self._encoding())
         self._video.write(_fitted(image, self._size))
         self._count += 1
+        if self._count % _FRAMES_BETWEEN_SPACE_CHECKS == 0:
+            with writing(self._path):
+                check_space_left(self._target)
 
     @contextmanager
-    def _encoding(self) -> Iterator[cv2.VideoWriter]:
+    def _encoding(self) -> Iterator[tuple[cv2.VideoWriter, Path]]:
         codec = cv2.VideoWriter.fourcc(*VIDEO_CODECS[self._path.suffix.lower()])
         with growing(self._path) as target:
             stream = is_stream(target)
             if not stream:
                 target.touch()  # OpenCV would not say why it cannot.
-            with quietly():
+            with quiet:
                 video = cv2.VideoWriter(str(target.absolute()), cv2.CAP_FFMPEG, codec, round(self._fps, 2), self._size)
             if not video.isOpened():
                 raise OutputError(f"this OpenCV cannot encode {self._path}: try a .avi file, or a folder")
             try:
-                yield video
+                yield video, target
             finally:
                 video.release()
             check_space_left(target)
@@ -137,24 +136,30 @@ class VideoWriter(Writer):
 
 def _stored_frames(path: Path) -> int:
     """Counted without decoding them. The header of a video that was cut short cannot be believed."""
-    with quietly():
+    with quiet:
         capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, (cv2.CAP_PROP_FORMAT, -1))
     count = sum(iter(capture.grab, False))
     capture.release()
     return count
 
 
-def save_picture(image: np.ndarray, path: Path) -> None:
-    """In the format that the name's ending asks for. Unlike cv2.imwrite, it says why a write failed."""
-    with quietly():
+def encode_picture(image: np.ndarray, path: Path) -> bytes:
+    """In the format that the name's ending asks for."""
+    with quiet:
         try:
             encoded, data = cv2.imencode(path.suffix, image)
         except cv2.error:
             encoded = False
     if not encoded:
         raise OutputError(f"cannot encode a {image.shape[1]}x{image.shape[0]} picture as {path}: use .png")
+    return data.tobytes()
+
+
+def save_picture(image: np.ndarray, path: Path) -> None:
+    """Unlike cv2.imwrite, it says why a write failed."""
+    data = encode_picture(image, path)
     with replacing(path) as scratch:
-        scratch.write_bytes(data.data)
+        scratch.write_bytes(data)
 
 
 def _fitted(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:

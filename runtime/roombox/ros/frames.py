@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from roombox.camera import Camera
-from roombox.ros.images import depth_from_message, image_from_message
+from roombox.ros.images import image_from_message
 from roombox.sources.frame import Frame
 
 DEPTH_TOLERANCE_SECONDS = 0.02
+LATE_DEPTH_SECONDS = 0.05
+"""Will do where there is none closer: depth gives only the scale, which a small turn hardly changes."""
 _STEEPEST_VIEW = np.radians(60)
 
 
@@ -38,9 +40,7 @@ def doubt_about_axes(frame_id: str, odom_from_camera: np.ndarray | None) -> str 
     )
 
 
-def frame_from_messages(
-    image: Any, camera: Camera | None, depth: Any | None, odom_from_camera: np.ndarray | None
-) -> Frame:
+def frame_from_messages(image: Any, camera: Camera | None, odom_from_camera: np.ndarray | None) -> Frame:
     return Frame(
         image_from_message(image),
         seconds_from_stamp(image.header.stamp),
@@ -48,5 +48,4 @@ def frame_from_messages(
         odom_from_camera,
         # A ROS world has z up (REP 103), so a pose also says which way is down.
         gravity=None if odom_from_camera is None else -odom_from_camera[2, :3],
-        depth=None if depth is None else depth_from_message(depth),
     )

@@ -16,6 +16,10 @@ from roombox.errors import InputError
 from roombox.sources.pictures import as_image, check_size, decode, to_8_bits
 
 DEPTH_ENCODINGS = ("16uc1", "32fc1")
+TRANSPORT = re.compile(r"/(compressed|compressedDepth|ffmpeg|foxglove)$")
+"""What image_transport adds to a topic's name."""
+# By the names of the codecs and of FFmpeg's encoders for them.
+_VIDEO_CODECS = {"H.264": r"[hx]\.?264|\bavc", "H.265": r"[hx]\.?265|hevc", "VP9": r"vp9", "AV1": r"av1"}
 # OpenCV names a mosaic by its second row's second and third pixels; ROS, by its top left four.
 _BAYER = {
     "rggb": cv2.COLOR_BayerBG2BGR,
@@ -51,11 +55,19 @@ def encoding_of(message: Any) -> str:
     return message.format.split(";")[0].strip().lower() if ";" in message.format else ""
 
 
+def video_codec_of(message: Any) -> str | None:
+    """Where the message is one packet of a video."""
+    stated = (message.encoding if hasattr(message, "encoding") else message.format).lower()
+    return next((codec for codec, names in _VIDEO_CODECS.items() if re.search(names, stated)), None)
+
+
 def image_from_message(message: Any) -> np.ndarray:
     """An Image or CompressedImage as uint8 BGR. It may share the message's memory."""
     encoding = encoding_of(message)
     if encoding in DEPTH_ENCODINGS:
         raise InputError(f"the message holds depth ({encoding.upper()}), not a picture: use a colour or grey topic")
+    if codec := video_codec_of(message):
+        raise InputError(f"the message is a packet of {codec} video, not a whole picture: use a decoded topic")
     if not hasattr(message, "encoding"):
         return _decompressed_image(message, encoding)
     if encoding not in _ENCODINGS:
@@ -78,7 +90,10 @@ def depth_from_message(message: Any) -> np.ndarray:
         depth = _samples(message, "f4" if encoding == "32fc1" else "u2", 1, message.height)[..., 0]
     else:
         raise InputError(f"the depth image is {message.encoding!r}: use a 16UC1 or 32FC1 topic")
-    metres = depth.astype(np.float32) / np.float32(1000 if depth.dtype.kind == "u" else 1)
+    # The RealSense SDK's recorder states its unit.
+    unit = (getattr(message, "depth_units", 0) or 0.001) if depth.dtype.kind == "u" else 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        metres = depth.astype(np.float32) * np.float32(unit)
     metres[~(np.isfinite(metres) & (metres > 0))] = np.nan
     return metres
 
@@ -103,10 +118,12 @@ def _samples(message: Any, sample: str, channels: int, rows: int) -> np.ndarray:
 def _decompressed_image(message: Any, encoding: str) -> np.ndarray:
     # The calibration describes the sensor's own rows and columns, so EXIF must not turn them.
     image = as_image(decode(io.BytesIO(message.data), f"the {message.format!r} message", upright=False)[0])
-    if mosaic := re.fullmatch(r"bayer_([rgb]{4})\d+", encoding):
-        return cv2.cvtColor(image[..., 0], _BAYER[mosaic[1]]) if mosaic[1] in _BAYER else image
-    # image_transport states the channel order that it handed to the encoder.
-    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if "compressed rgb" in message.format else image
+    # image_transport states what it handed to the encoder, unless that was the original. For JPEG, Humble's turns
+    # a mosaic grey first.
+    stored = message.format.lower().partition("compressed")[2].strip()
+    if mosaic := re.fullmatch(r"bayer_(rggb|bggr|gbrg|grbg)\d+", stored or encoding):
+        return cv2.cvtColor(image[..., 0], _BAYER[mosaic[1]])
+    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if stored.startswith("rgb") else image
 
 
 def _decompressed_depth(message: Any, encoding: str) -> np.ndarray:
@@ -119,6 +136,6 @@ def _decompressed_depth(message: Any, encoding: str) -> np.ndarray:
         raise InputError(f"the {message.format!r} message does not hold 16-bit depth: use a compressedDepth topic")
     if encoding == "32fc1" and start:
         scale, offset = np.frombuffer(data, "<f4", 2, offset=4)
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             return np.where(values > 0, scale / (values - offset), np.nan)
     return values

@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from roombox.ros.frames import closest_in_time, seconds_from_stamp
+from roombox.ros.frames import LATE_DEPTH_SECONDS, closest_in_time, seconds_from_stamp
 from roombox.stereo.source import SAME_MOMENT_SECONDS
 
 _INFO_WAIT_SECONDS = 1.0
@@ -71,6 +71,7 @@ class Inbox:
             self._image, self._dropped = None, 0
             seconds = seconds_from_stamp(image.header.stamp)
             depth = self._changed.wait_for(lambda: closest_in_time(self._depths, seconds), self._depth_wait)
+            depth = depth or closest_in_time(self._depths, seconds, LATE_DEPTH_SECONDS)
             right = self._changed.wait_for(
                 lambda: closest_in_time(self._rights, seconds, SAME_MOMENT_SECONDS), self._right_wait
             )

@@ -10,6 +10,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
@@ -23,12 +24,14 @@ from visualization_msgs.msg import MarkerArray
 
 import roombox
 from roombox import ros
-from roombox.errors import RoomboxError
+from roombox.errors import InputError, RoomboxError
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs.overlay import draw_result
 from roombox.ros.camera_info import info_topic_of, is_rectified
-from roombox.ros.frames import doubt_about_axes, frame_from_messages
+from roombox.ros.frames import LATE_DEPTH_SECONDS, doubt_about_axes, frame_from_messages
+from roombox.ros.images import TRANSPORT
 from roombox.ros.inbox import Delivery, Inbox
+from roombox.ros.registration import Lenses, registered_depth
 from roombox.ros.settings import Settings
 
 if TYPE_CHECKING:
@@ -59,6 +62,8 @@ class RoomboxNode(Node):
         )
         waits = (settings.sync_timeout if topic else 0.0 for topic in (settings.depth_topic, settings.right_topic))
         self._inbox = Inbox(self._camera is None, *waits)
+        self._depth_topic = settings.depth_topic and self.resolve_topic_name(settings.depth_topic)
+        self._depth_info: Any | None = None
         self._last_seconds = 0.0
         self._room_in_odom: str | None = None
         self._warned: dict[str, float] = {}
@@ -100,6 +105,12 @@ class RoomboxNode(Node):
         if self._camera is None:
             topic = settings.camera_info_topic or info_topic_of(self._image_topic)
             self.create_subscription(CameraInfo, topic, self._inbox.put_info, qos)
+        if self._depth_topic:
+            topic = info_topic_of(TRANSPORT.sub("", self._depth_topic))
+            self.create_subscription(CameraInfo, topic, self._put_depth_info, qos)
+
+    def _put_depth_info(self, info: Any) -> None:
+        self._depth_info = info
 
     def _advertise(self) -> None:
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -117,7 +128,7 @@ class RoomboxNode(Node):
         if self._installed("tf2_ros", "odometry is not used, and no transform is published"):
             from roombox.ros import tf
 
-            self._tf = tf.Tf(self, self._settings.odom_frame, self._settings.sync_timeout)
+            self._tf = tf.Tf(self, self._settings.odom_frame, self._settings.sync_timeout, bool(self._depth_topic))
 
     def _track(self, delivery: Delivery) -> None:
         header = delivery.image.header
@@ -138,7 +149,14 @@ class RoomboxNode(Node):
         pose = self._tf.odom_from_camera(header) if self._tf else None
         if doubt := doubt_about_axes(header.frame_id, pose):
             self._warn(doubt)
-        frame = frame_from_messages(delivery.image, camera, delivery.depth, pose)
+        frame = frame_from_messages(delivery.image, camera, pose)
+        if self._depth_topic:
+            try:
+                frame = replace(
+                    frame, depth=self._depth(delivery, (frame.image.shape[1], frame.image.shape[0]), camera)
+                )
+            except InputError as error:
+                self._warn(f"{self._depth_topic} is not used: {error}", key=self._depth_topic)
         if delivery.right is not None:
             frame = replace(frame, right=ros.image_from_message(delivery.right))
         elif self._settings.right_topic:
@@ -149,6 +167,19 @@ class RoomboxNode(Node):
         if self._overlay is not None and self._overlay.get_subscription_count():
             self._overlay.publish(ros.image_message(draw_result(frame.image, result), header))
         self._publish_room(result, header)
+
+    def _depth(self, delivery: Delivery, size: tuple[int, int], camera: roombox.Camera | None) -> np.ndarray:
+        if delivery.depth is None:
+            raise InputError(f"an image came with no depth stamped within {1000 * LATE_DEPTH_SECONDS:.0f} ms of it")
+        header, info = delivery.depth.header, self._depth_info
+        depth_camera = (
+            None if info is None else ros.camera_from_message(info, rectified=is_rectified(self._depth_topic))
+        )
+        frame = delivery.image.header.frame_id.lstrip("/")
+        pose: np.ndarray | None = np.eye(4)
+        if frame != header.frame_id.lstrip("/"):
+            pose = self._tf.lookup(frame, header) if self._tf else None
+        return registered_depth(delivery.depth, self._depth_topic, size, Lenses(camera, depth_camera, pose))
 
     def _publish_room(self, result: roombox.Result, header: Any) -> None:
         room, odom_frame, room_frame = result.room, self._settings.odom_frame, self._settings.room_frame
@@ -182,12 +213,12 @@ class RoomboxNode(Node):
         self._warn(problem)
         self._diagnostics.publish(ros.diagnostics_message(problem, header, self.get_name()))
 
-    def _warn(self, text: str) -> None:
+    def _warn(self, text: str, key: str | None = None) -> None:
         """rclpy throttles by line of code, which would let one warning hide the others."""
         now = time.monotonic()
         self._warned = {old: when for old, when in self._warned.items() if now - when < _REPEAT_SECONDS}
-        if text not in self._warned:
-            self._warned[text] = now
+        if (key or text) not in self._warned:
+            self._warned[key or text] = now
             self.get_logger().warning(text)
 
 

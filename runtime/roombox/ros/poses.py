@@ -10,6 +10,8 @@ from roombox.errors import InputError
 from roombox.poses import pose_of
 from roombox.quaternions import rotation_of
 
+_LARGEST = 1e9
+
 
 def matrix_from_message(message: Any) -> np.ndarray:
     """From a Transform or Pose, stamped or not. For a tf2 transform, that is parent from child."""
@@ -19,6 +21,6 @@ def matrix_from_message(message: Any) -> np.ndarray:
     else:
         place, turn = message.position, message.orientation
     values = np.array([place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w], dtype=float)
-    if not (np.isfinite(values).all() and values[3:].any()):
+    if not ((np.abs(values) < _LARGEST).all() and np.abs(values[3:]).max() > 1 / _LARGEST):
         raise InputError(f"a pose holds {values.tolist()}: publish a finite position and a unit quaternion")
     return pose_of(rotation_of(values[3:]), values[:3])

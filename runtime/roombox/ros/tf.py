@@ -16,20 +16,24 @@ from roombox.ros.poses import matrix_from_message
 class Tf:
     """The node must be spinning on another thread than the one that looks poses up."""
 
-    def __init__(self, node: Node, odom_frame: str, timeout: float) -> None:
+    def __init__(self, node: Node, odom_frame: str, timeout: float, for_depth: bool) -> None:
         self._odom_frame, self._timeout = odom_frame, Duration(seconds=timeout)
         self._buffer = Buffer()
-        self._listener = TransformListener(self._buffer, node) if odom_frame else None
+        self._listener = TransformListener(self._buffer, node) if odom_frame or for_depth else None
         self._broadcaster = TransformBroadcaster(node)
 
     def odom_from_camera(self, header: Any) -> np.ndarray | None:
         """At the image's stamp, or None."""
+        return self.lookup(self._odom_frame, header)
+
+    def lookup(self, target: str, header: Any) -> np.ndarray | None:
+        """The target frame from the header's, at its stamp, or None."""
         frame = header.frame_id.lstrip("/")
         # Asked of the latest time first, so that a robot without odometry never waits for it.
-        if not (self._odom_frame and frame and self._buffer.can_transform(self._odom_frame, frame, Time())):
+        if not (target and frame and self._buffer.can_transform(target, frame, Time())):
             return None
         try:
-            found = self._buffer.lookup_transform(self._odom_frame, frame, Time.from_msg(header.stamp), self._timeout)
+            found = self._buffer.lookup_transform(target, frame, Time.from_msg(header.stamp), self._timeout)
         except TransformException:
             return None
         return matrix_from_message(found)

@@ -16,6 +16,7 @@ from roombox.ros.frames import seconds_from_stamp
 from roombox.ros.poses import matrix_from_message
 
 _KEPT_SAMPLES = 4096
+_DEEPEST = 100
 # A pose is not made up across a longer silence.
 _LONGEST_GAP_SECONDS = 2.0
 _SAME_MOMENT_SECONDS = 1e-5
@@ -41,7 +42,7 @@ class TransformTree:
     def lineage(self, frame: str) -> list[str]:
         """The frame, its parent, and so on up to the root."""
         frames = [frame.lstrip("/")]
-        while (parent := self._parents.get(frames[-1])) and parent not in frames:
+        while (parent := self._parents.get(frames[-1])) and parent not in frames and len(frames) < _DEEPEST:
             frames.append(parent)
         return frames
 

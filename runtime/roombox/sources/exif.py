@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 
+from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
+from PIL.Image import Image
 
 _FILM_DIAGONAL = math.hypot(36, 24)
 _MILLIMETRES_BY_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
@@ -19,18 +20,22 @@ _MOST_ZOOM = 1.1
 """Some makers count digital zoom in the focal length and some do not."""
 
 
-def focal_length(tags: Mapping[int, object], size: tuple[int, int]) -> float | None:
-    """In pixels of a picture of this size, from the tags of its Exif directory."""
+def focal_length(picture: Image) -> float | None:
+    """In the picture's pixels."""
+    try:
+        tags = picture.getexif().get_ifd(IFD.Exif)
+    except Exception:  # Editors damage EXIF in many ways, and the pixels are still good.
+        return None
 
     def number(tag: int) -> float:
         try:
-            value = float(tags.get(tag, 0))  # type: ignore[arg-type]
+            value = float(tags.get(tag, 0))
         except (TypeError, ValueError):
             return 0.0
         return value if 0 < value < 1e9 else 0.0
 
     # Sorted, since a picture may have been turned with or without its tags.
-    short, long = sorted(size)
+    short, long = sorted(picture.size)
     taken_short, taken_long = sorted((number(Tag.ExifImageWidth), number(Tag.ExifImageHeight)))
     if not taken_short:
         taken_short, taken_long = short, long

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import cv2
 
-from roombox.sources.capture import stated
+from roombox.sources.capture import pixel_aspect, stated, with_square_pixels
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
 
@@ -22,6 +22,8 @@ class LiveSource:
 
     live = True
     frame_count: int | None = None
+    camera_size: tuple[int, int] | None = None
+    """See `open_source`."""
 
     def __init__(self, capture: cv2.VideoCapture, reconnect: Callable[[], cv2.VideoCapture], name: str) -> None:
         self._capture, self._reconnect, self._name = capture, reconnect, name
@@ -37,11 +39,13 @@ class LiveSource:
             while not self._closed.is_set():
                 with self._in_use:
                     read, image = self._capture.read()
+                    aspect = pixel_aspect(self._capture) if read else 1.0
                 if read:
                     if wait > FIRST_WAIT:
                         _log.warning("%s is back", self._name)
                     wait = FIRST_WAIT
-                    yield Frame(as_image(image), time.monotonic() - self._start)
+                    seconds = time.monotonic() - self._start
+                    yield Frame(as_image(with_square_pixels(image, aspect, self.camera_size)), seconds)
                     continue
                 if wait == FIRST_WAIT and not self._closed.is_set():
                     _log.warning("%s dropped out: reconnecting until it is back", self._name)

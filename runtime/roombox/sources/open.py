@@ -11,7 +11,8 @@ from pathlib import Path
 from roombox.errors import InputError
 from roombox.sources import streams
 from roombox.sources.frame import Source
-from roombox.sources.pictures import SUFFIXES
+from roombox.sources.live import LiveSource
+from roombox.sources.pictures import SUFFIXES, heif_format
 from roombox.sources.stills import FolderSource, PictureSource, pictures_in
 from roombox.sources.video import VideoSource
 
@@ -25,19 +26,27 @@ def open_source(
     topic: str | None = None,
     depth_topic: str | None = None,
     odom_frame: str | None = None,
+    depth: bool = True,
+    camera_size: tuple[int, int] | None = None,
 ) -> Source:
     """Open a camera index, picture, folder, video, bag, URL or GStreamer pipeline. An open source passes through.
 
-    For a bag, the options choose its image topic, the depth registered to that, and the fixed frame of its poses.
+    For a bag, the options choose its image topic, its depth topic and the fixed frame of its poses; `depth=False`
+    leaves depth out. A video's pixels are made square, unless it is stored in the shape of `camera_size`, the size
+    of your calibration.
     """
+    if depth_topic and not depth:
+        raise InputError("a depth topic was given, but depth is turned off: leave out one of the two")
     if isinstance(source, (str, os.PathLike)) and source and _is_bag(Path(source)):
         from roombox.sources.bag import BagSource
 
-        return BagSource(Path(source), topic, depth_topic, odom_frame)
+        return BagSource(Path(source), topic, depth_topic, odom_frame, depth)
     opened = _open(source)
     if topic or depth_topic or odom_frame:
         opened.close()
         raise InputError("a topic or odom frame was given, but the source is not a ROS bag: leave them out")
+    if camera_size and isinstance(opened, (VideoSource, LiveSource)):
+        opened.camera_size = camera_size
     return opened
 
 
@@ -85,7 +94,7 @@ def _open(source: int | str | os.PathLike[str] | Source) -> Source:
         return streams.open_url(text)
     if re.match(r"\s*\w+(\s.*)?\s!\s", text, re.DOTALL):
         return streams.open_pipeline(text)
-    raise InputError(f"{streams.redact(text) or 'a source with no name'} does not exist: {_KINDS}")
+    raise InputError(f"{text or 'a source with no name'} does not exist: {_KINDS}")
 
 
 def _open_path(path: Path) -> Source:
@@ -100,16 +109,18 @@ def _open_path(path: Path) -> Source:
         return FolderSource(path)
     if path.is_file() and path.stat().st_size == 0:
         raise InputError(f"{path} is empty: copy or record it again")
-    if path.suffix.lower() in SUFFIXES or _is_one_jpeg(path):
+    if path.suffix.lower() in SUFFIXES or _is_one_photo(path):
         return PictureSource(path)
     return VideoSource.from_file(path)
 
 
-def _is_one_jpeg(path: Path) -> bool:
-    """A photo with another ending, which FFmpeg would read without its EXIF rotation. An MJPEG video starts alike."""
+def _is_one_photo(path: Path) -> bool:
+    """A photo with another ending, which FFmpeg would read unturned, or one tile of. MJPEG starts as a JPEG does."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
+        if heif_format(file):
+            return True
         if file.read(3) != b"\xff\xd8\xff":
             return False
     with closing(VideoSource.from_file(path)) as video:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import io
 import os
+import struct
 import warnings
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
 
 from roombox.errors import InputError
 from roombox.sources.frame import Frame
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
 
 MAX_PIXELS = 128_000_000
 MAX_BYTES = 2**30
@@ -25,8 +30,12 @@ _SUFFIXES_BY_FORMAT = {
     "PPM": (".ppm", ".pgm", ".pnm"),
     "WEBP": (".webp",),
     "TIFF": (".tif", ".tiff"),
+    "AVIF": (".avif",),
 }
-SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
+SUFFIXES = frozenset({".heic", ".heif", ".hif"}.union(*_SUFFIXES_BY_FORMAT.values()))
+FORMAT_NAMES = "JPEG, PNG, HEIC, AVIF, WebP, TIFF, BMP or PPM"
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1", b"avif", b"avis")
+_MOST_HEIF_BOXES = 16
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 
 
@@ -68,12 +77,49 @@ def check_size(width: int, height: int, name: str) -> None:
         raise InputError(f"{name} is {width}x{height}, over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it")
 
 
+def heif_format(file: BinaryIO) -> str | None:
+    """HEIC or AVIF, by the brands in the first box, which a video in MP4 has too. The file is left at its start."""
+    head = file.read(64)
+    file.seek(0)
+    if head[4:8] != b"ftyp" or head[8:12] not in _HEIF_BRANDS:
+        return None
+    return "AVIF" if b"avi" in head[: int.from_bytes(head[:4], "big")] else "HEIC"
+
+
+def _open(file: BinaryIO, name: str) -> ImageFile:
+    from PIL import Image
+
+    if heif_format(file) != "HEIC":
+        return Image.open(file, formats=list(_SUFFIXES_BY_FORMAT))
+    try:
+        # Not registered with Pillow, where it would displace the plugin of the program that uses us.
+        from pillow_heif import HeifImageFile
+    except ImportError as error:
+        raise InputError(f"{name} is a HEIC picture: pip install pillow-heif, or save it as JPEG") from error
+    if _ends_early(file):
+        raise EOFError  # libheif would leave the missing tiles blank.
+    return HeifImageFile(file)
+
+
+def _ends_early(file: BinaryIO) -> bool:
+    """Whether a HEIF file stops inside its box of coded pixels."""
+    end, place = file.seek(0, os.SEEK_END), 0
+    for _ in range(_MOST_HEIF_BOXES):
+        file.seek(min(place, end))
+        size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+        place += long_size if size == 1 else size
+        if place > end:
+            break
+    file.seek(0)
+    return place > end and kind == b"mdat"
+
+
 def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = False) -> Decoded:
     """An encoded picture, whose size is checked before any pixel is decoded.
 
     With `reduced`, a large JPEG's pixels come at a fraction of that size, which is several times quicker.
     """
-    from PIL import ExifTags, Image, ImageOps
+    from PIL import Image, ImageOps
 
     from roombox.sources.exif import focal_length
 
@@ -81,10 +127,10 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = F
         # Pillow warns of large pictures, which have our own limit, and of damaged EXIF, which is harmless.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            picture = Image.open(file, formats=list(_SUFFIXES_BY_FORMAT))
+            picture = _open(file, name)
             check_size(*picture.size, name)
             size = picture.size
-            focal = focal_length(picture.getexif().get_ifd(ExifTags.IFD.Exif), size)
+            focal = focal_length(picture)
             if reduced:
                 picture.draft(None, (_LEAST_REDUCED_SIDE,) * 2)
             as_stored = picture.size
@@ -101,10 +147,10 @@ def decode(file: BinaryIO, name: str, *, upright: bool = True, reduced: bool = F
             return Decoded(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), size, focal)
     except Image.DecompressionBombError as error:
         raise InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it") from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(
-            f"{name} is damaged or not a picture: give a whole JPEG, PNG, WebP, TIFF, BMP or PPM file"
-        ) from error
+    except InputError:
+        raise
+    except Exception as error:  # Each decoder has errors of its own, and bad tags surface as TypeError or KeyError.
+        raise InputError(f"{name} is damaged or not a picture: give a whole {FORMAT_NAMES} file") from error
 
 
 def read_picture(path: Path, *, reduced: bool = False) -> Frame:
@@ -113,7 +159,8 @@ def read_picture(path: Path, *, reduced: bool = False) -> Frame:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
                 raise InputError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB for a picture: shrink it")
-            pixels, size, focal = decode(file, str(path), reduced=reduced)
+            whole = file if file.seekable() else io.BytesIO(file.read(MAX_BYTES))
+            pixels, size, focal = decode(whole, str(path), reduced=reduced)
             return Frame(as_image(pixels), name=path.name, size=size if reduced else None, focal=focal)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Give the path of a picture") from error

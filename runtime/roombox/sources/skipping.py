@@ -25,5 +25,5 @@ def skip_damaged(items: Iterable[T], read: Callable[[T], Frame], name: str) -> I
             yield frame
         while any_read and failures:
             _log.warning("skipped a picture: %s", failures.pop(0))
-    if failures:
-        raise InputError(f"{name} holds no usable picture: {failures[0]}")
+    if not any_read:
+        raise InputError(f"{name} holds no usable picture: {failures[0] if failures else 'it is damaged'}")

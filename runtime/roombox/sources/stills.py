@@ -8,7 +8,7 @@ from pathlib import Path
 
 from roombox.errors import InputError
 from roombox.sources.frame import Frame
-from roombox.sources.pictures import SUFFIXES, read_picture
+from roombox.sources.pictures import FORMAT_NAMES, SUFFIXES, read_picture
 from roombox.sources.skipping import skip_damaged
 
 
@@ -18,7 +18,7 @@ class PictureSource:
     fps: float | None = None
 
     def __init__(self, path: Path) -> None:
-        self.frame = read_picture(path)
+        self.paths, self.frame = [path], read_picture(path)
 
     def __iter__(self) -> Iterator[Frame]:
         yield self.frame
@@ -36,7 +36,7 @@ class FolderSource:
     def __init__(self, folder: Path) -> None:
         self._folder, self.paths = folder, pictures_in(folder)
         if not self.paths:
-            raise InputError(f"{folder} holds no pictures: give a folder with JPEG, PNG, WebP, TIFF, BMP or PPM files")
+            raise InputError(f"{folder} holds no pictures: give a folder with {FORMAT_NAMES} files")
         self.frame_count: int | None = len(self.paths)
 
     def __iter__(self) -> Iterator[Frame]:

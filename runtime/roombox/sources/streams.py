@@ -7,7 +7,8 @@ import re
 import cv2
 
 from roombox.errors import InputError
-from roombox.sources.capture import quietly, stated
+from roombox.redaction import redact
+from roombox.sources.capture import low_latency, quiet, stated
 from roombox.sources.frame import Source
 from roombox.sources.live import LiveSource
 from roombox.sources.video import VideoSource
@@ -19,31 +20,17 @@ _TIMEOUTS = [
     cv2.CAP_PROP_READ_TIMEOUT_MSEC,
     TIMEOUT_SECONDS * 1000,
 ]
-# Over UDP a lost packet smears the picture. By default FFmpeg studies a stream for 5 s, all of which becomes lag.
-_LOW_LATENCY = "rtsp_transport;tcp|max_delay;0|analyzeduration;500000"
+# Before 4.7, OpenCV has no setting for decoding threads, and fails a pipeline that is given timeouts.
+_SINCE_4_7 = hasattr(cv2, "CAP_PROP_N_THREADS")
 _NEWEST_FRAME_SINK = "videoconvert ! video/x-raw,format=BGR ! appsink drop=true max-buffers=1 sync=false"
 _EVERY_FRAME_SINK = "videoconvert ! video/x-raw,format=BGR ! appsink sync=false"
-# Passwords are rarely escaped, so everything up to the last @ counts as one.
-_SECRETS = (
-    r"(?<=://).*(?=@)",
-    r"^[^\s/:]+:(?!//).*(?=@)",
-    r"(?<=\?)\S+",
-    r"""(?i)(?:(?<=pw=)|(?<=pwd=)|(?<=pass=)|(?<=password=)|(?<=passphrase=))("[^"]*"|'[^']*'|\S+)""",
-)
-
-
-def redact(address: str) -> str:
-    """A URL or pipeline without its user, password and query, which is where cameras take their tokens."""
-    for secret in _SECRETS:
-        address = re.sub(secret, "***", address)
-    return address
 
 
 def open_camera(device: int | str) -> Source:
     """A camera's index, or its device file."""
 
     def connect() -> cv2.VideoCapture:
-        with quietly():
+        with quiet:
             capture = cv2.VideoCapture(device, cv2.CAP_V4L2 if isinstance(device, str) else cv2.CAP_ANY)
             # One buffer would halve the frame rate, as the driver has none to fill while we read.
             capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
@@ -60,9 +47,10 @@ def open_camera(device: int | str) -> Source:
 
 def open_url(url: str) -> Source:
     def connect() -> cv2.VideoCapture:
-        with quietly(_LOW_LATENCY):
-            # Each further decoding thread holds back one more frame.
-            return cv2.VideoCapture(url, cv2.CAP_FFMPEG, [*_TIMEOUTS, cv2.CAP_PROP_N_THREADS, 1])
+        # Each further decoding thread holds back one more frame.
+        one_thread = [cv2.CAP_PROP_N_THREADS, 1] if _SINCE_4_7 else []
+        with quiet, low_latency:
+            return cv2.VideoCapture(url, cv2.CAP_FFMPEG, [*_TIMEOUTS, *one_thread])
 
     capture, name = connect(), redact(url)
     if not capture.isOpened():
@@ -77,15 +65,15 @@ def open_pipeline(pipeline: str) -> Source:
     if not cv2.videoio_registry.hasBackend(cv2.CAP_GSTREAMER):
         raise InputError(
             f"cannot open {name}: this OpenCV was built without GStreamer, as pip's is. "
-            "Use one that has it (4.8 or later), such as JetPack's, or give a camera index or URL"
+            "Use one that has it, such as JetPack's or Ubuntu's, or give a camera index or URL"
         )
     ends = re.search(r"filesrc\b|\bfile://|\bnum-buffers=\d", pipeline) is not None
     if "appsink" not in pipeline:
         pipeline = f"{pipeline} ! {_EVERY_FRAME_SINK if ends else _NEWEST_FRAME_SINK}"
 
     def connect() -> cv2.VideoCapture:
-        with quietly():
-            return cv2.VideoCapture(pipeline, cv2.CAP_GSTREAMER, _TIMEOUTS)
+        with quiet:
+            return cv2.VideoCapture(pipeline, cv2.CAP_GSTREAMER, _TIMEOUTS if _SINCE_4_7 else [])
 
     capture = connect()
     if not capture.isOpened():

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 
 from roombox.errors import InputError
-from roombox.sources.capture import quietly, stated
+from roombox.sources.capture import pixel_aspect, quiet, stated, with_square_pixels
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image, check_size
 
@@ -23,6 +23,8 @@ _TEXT_CODEC = int.from_bytes(b"ansi", "little")
 
 class VideoSource:
     live = False
+    camera_size: tuple[int, int] | None = None
+    """See `open_source`."""
 
     def __init__(self, capture: cv2.VideoCapture, name: str) -> None:
         self._capture, self._name = capture, name
@@ -38,12 +40,13 @@ class VideoSource:
 
     @staticmethod
     def from_file(path: Path) -> VideoSource:
-        with quietly():
+        with quiet:
             # Absolute, so that FFmpeg cannot take the start of "12:30.mp4" for a protocol.
             return VideoSource(cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG), str(path))
 
     def __iter__(self) -> Iterator[Frame]:
         period = 1 / (self.fps or _USUAL_FPS)
+        aspect = pixel_aspect(self._capture)
         last: float | None = None
         failures = 0
         while failures < _FAILURES_AT_THE_END:
@@ -55,7 +58,7 @@ class VideoSource:
             time = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             # Raw streams have no times, and joined recordings start theirs again.
             last = time if last is None or time > last else last + period
-            yield Frame(as_image(image), last)
+            yield Frame(as_image(with_square_pixels(image, aspect, self.camera_size)), last)
         if last is None:
             raise self._unreadable()
         duration = (self.frame_count or 0) * period

@@ -8,12 +8,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 import roombox
 from roombox.camera_files import write_camera
 from roombox.commands.main import main
 from roombox.outputs.overlay import draw_result
+from roombox.outputs.writers import RoomWriter, VideoWriter
 from roombox.sources.open import open_source
+from roombox.sources.video import VideoSource
 
 COMMAND = [sys.executable, "-c", "import sys, roombox.commands.main as m; sys.exit(m.main())", "run", "--threads=1"]
 
@@ -64,6 +67,18 @@ def test_a_picture(capsys, room_picture):
     np.testing.assert_array_equal(cv2.imread("new/out.PNG"), draw_result(room_picture, result))
 
 
+def test_a_photos_focal_length_leads_the_solver(capsys, room_picture):
+    results = []
+    for millimetres in (18, 28):
+        exif = Image.Exif()
+        exif[ExifTags.IFD.Exif] = {ExifTags.Base.FocalLengthIn35mmFilm: millimetres}
+        Image.fromarray(room_picture[..., ::-1]).save("phone.png", exif=exif.tobytes())
+        results.append(roombox.estimate("phone.png", threads=1))
+        assert run("phone.png", "--json", "-") == 0
+        assert records(capsys.readouterr().out)[0]["layout"] == results[-1].layout.to_dict()
+    assert results[1].room.camera.fx > 1.15 * results[0].room.camera.fx
+
+
 def test_each_picture_of_a_folder_gets_its_own_answer():
     assert run("photos", "-o", "out", "--json", "out.jsonl") == 0
     lines = records(Path("out.jsonl").read_text())
@@ -92,6 +107,30 @@ def test_a_dash_or_an_empty_name_is_no_file(capsys, option):
     assert "give a path" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *(f"run photo.png {option} URL" for option in ("", "--camera", "--room", "--rig", "--model", "--backend")),
+        *(f"run photo.png {option} URL" for option in ("-o", "--json", "--view", "--gltf", "--camera-height")),
+        *("run photo.png --cam=URL", "URL", "bench photo.png URL", "demo --output URL"),
+    ],
+)
+def test_a_url_in_the_wrong_place_keeps_its_password(capsys, arguments):
+    before = set(Path().iterdir())
+    with pytest.raises(SystemExit, match="2"):
+        sys.exit(main(arguments.replace("URL", "rtsp://me:hunter2@camera/live?key=hunter2").split()))
+    printed = "".join(capsys.readouterr())
+    assert "***" in printed and "hunter2" not in printed
+    assert set(Path().iterdir()) == before
+
+
+def test_names_that_would_meet_in_a_folder_are_kept_apart(room_picture):
+    cv2.imwrite("photos/a.ppm", room_picture)
+    cv2.imwrite("photos/a.ppm.jpg", room_picture[:100])
+    assert run("photos", "-o", "out") == 0
+    assert [len(cv2.imread(f"out/{name}")) for name in ("a.ppm.jpg.jpg", "a.ppm.jpg")] == [192, 100]
+
+
 def test_a_video_and_its_room(capsys):
     outputs = "-o", "out.mp4", "--json", "out.jsonl", "--save-room", "room.json"
     assert run("clip.mp4", "--camera", "camera.yaml", "--camera-height", "1.4", *outputs) == 0
@@ -115,6 +154,10 @@ def test_a_video_and_its_room(capsys):
         ("photos --json photos/2.png", "is an input"),
         ("clip.mp4 --camera camera.yaml --save-room camera.yaml", "is an input"),
         ("clip.mp4 -o out.mp4 --json out.mp4", "two outputs"),
+        ("photos -o out/ --json out/10.png", "two outputs"),
+        ("clip.mp4 -o out/ --save-room out/000007.jpg", "two outputs"),
+        ("clip.mp4 -o out/a.mp4 --json out", "is a folder"),
+        ("clip.mp4 --depth-topic /depth --no-depth", "turned off"),
         ("clip.mp4 -o out.jpg", "has many"),
         ("clip.mp4 -o out.gif", "cannot tell"),
         ("clip.mp4 -o photo.png/out.mp4", "not a folder"),
@@ -155,18 +198,43 @@ def long_run(room_picture):
     for name in ("out.mp4", "room.json"):
         Path(name).write_text("earlier")
     command = [*COMMAND, "long.mp4", "-o", "out.mp4", "--save-room", "room.json", "--json", "/dev/stdout"]
+    command += ["--camera-height=1.4", "--gltf=new.glb"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert len(records("".join(process.stdout.readline() for _ in range(12)))) == 12
         yield process
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_leaves_its_outputs_readable(long_run, stop):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_stopped_recording_finishes_its_new_outputs_and_spares_the_earlier(long_run, stop):
     long_run.send_signal(stop)
-    assert (long_run.communicate()[1], long_run.returncode) == ("", 130)
-    assert 11 <= len(list(open_source("out.mp4"))) < 400
-    assert roombox.Room.load("room.json").faces
+    assert ("is kept: room.json" in long_run.communicate()[1], long_run.returncode) == (True, 130)
+    assert Path("out.mp4").read_text() == Path("room.json").read_text() == "earlier"
+    assert Path("new.glb").stat().st_size and not list(Path().glob(".*"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_stop_is_the_normal_end_of_a_live_source(monkeypatch, stop):
+    monkeypatch.setattr(VideoSource, "live", True)
+    write, close = VideoWriter.write, RoomWriter.close
+    # SIGTERM and SIGHUP come a second time, as the files are being finished.
+    monkeypatch.setattr(
+        RoomWriter, "close", lambda self: (stop == signal.SIGINT or signal.raise_signal(stop), close(self))
+    )
+    monkeypatch.setattr(VideoWriter, "write", lambda *arguments: (write(*arguments), signal.raise_signal(stop)))
+    for name in ("out.mp4", "room.json"):
+        Path(name).write_text("earlier")
+    assert run("clip.mp4", "-o", "out.mp4", "--save-room", "room.json") == 130
+    assert len(list(open_source("out.mp4"))) == 1 and roombox.Room.load("room.json").faces
     assert not list(Path().glob(".*"))
+
+
+def test_under_nohup_a_hangup_changes_nothing(monkeypatch):
+    monkeypatch.setattr(VideoWriter, "write", lambda *_: signal.raise_signal(signal.SIGHUP))
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        assert run("photos", "-o", "out.mp4") == 0
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 def test_a_killed_run_leaves_the_earlier_outputs(long_run):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from contextlib import contextmanager
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -78,10 +79,34 @@ def test_a_full_disk_is_an_error_that_costs_nothing(write, name, share):
 def test_a_disk_that_was_full_for_a_while_is_noticed(suffix):
     path = Path(f"out{suffix}")
     path.write_bytes(EARLIER)
+    noise = np.random.default_rng(0).integers(0, 256, (9, 960, 1280, 3), np.uint8)
     with pytest.raises(OutputError, match="not written whole"), VideoWriter(path, 10) as video, disk_full_after(1000):
-        for frame in FRAMES * 30:
-            video.write_image(frame.image)
+        for image in noise:
+            video.write_image(image)
     assert contents() == {path.name: EARLIER}
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_a_full_disk_ends_an_endless_run(name):
+    frames = islice(cycle(FRAMES), 5000)
+    with pytest.raises(OutputError, match=name), writer_for(Path(name)) as writer, disk_full_after(20_000):
+        for frame in frames:
+            writer.write(frame, Result("lost", Reason.FEATURELESS, None))
+    assert next(frames, None) is not None
+
+
+@pytest.mark.parametrize("name", [*GROWING, "room.json", "room.glb"])
+def test_an_output_that_stops_short_replaces_none(make_room, name):
+    def stop_short():
+        with writer_for(Path(name)) as writer:
+            writer.write(FRAMES[0], Result("tracking", None, None, make_room()))
+            writer.stop_short()
+
+    stop_short()
+    assert list(contents()) == [name] and len(contents()[name]) > 100
+    Path(name).write_bytes(EARLIER)
+    stop_short()
+    assert contents() == {name: EARLIER}
 
 
 def test_a_full_disk_spares_a_calibration_and_a_cached_engine(make_room, monkeypatch):

@@ -1,4 +1,6 @@
 import importlib
+import os
+import subprocess
 import sys
 from collections import defaultdict
 
@@ -79,6 +81,21 @@ def test_without_a_display_it_offers_a_recording(monkeypatch):
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     with pytest.raises(OutputError, match=r"FILE\.rrd"):
         Viewer()
+
+
+def test_the_window_is_started_without_analytics(monkeypatch, tmp_path):
+    inherited = []
+
+    def spawn(recording, **options):
+        inherited.append(subprocess.check_output([sys.executable, "-c", "import os; print(os.environ.get('CI'))"]))
+        recording.save(tmp_path / "window.rrd")
+
+    monkeypatch.delenv("CI", raising=False)
+    monkeypatch.setenv("DISPLAY", ":0")
+    monkeypatch.setattr("rerun.RecordingStream.spawn", spawn)
+    with Viewer() as viewer:
+        viewer.write(FRAME, Result("lost", Reason.FEATURELESS, None))
+    assert inherited == [b"1\n"] and "CI" not in os.environ
 
 
 def test_without_rerun_it_names_the_extra(monkeypatch):

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from roombox import ros
 from roombox.errors import InputError
@@ -69,11 +71,20 @@ def test_encodings(encoding, padding):
         ("rgb8; png compressed bgr8", BGR),
         ("rgb8; png compressed rgb8", BGR[..., ::-1]),
         ("bayer_rggb8; png compressed ", mosaic("rggb")),
+        ("bayer_gbrg8; jpeg compressed bayer_gbrg8", mosaic("gbrg")),
+        ("bayer_rggb8; jpeg compressed bgr8", BGR),
     ],
 )
 def test_compressed(format, pixels):
     image = ros.image_from_message(SimpleNamespace(format=format, data=cv2.imencode(".png", pixels)[1].tobytes()))
     assert np.abs(image.astype(int) - BGR).max() <= 4
+
+
+def test_a_mosaic_that_the_transport_turned_grey_is_left_alone():
+    stripes = (40 + 160 * (X % 2)).astype(np.uint8)
+    data = cv2.imencode(".jpg", stripes, (cv2.IMWRITE_JPEG_QUALITY, 100))[1].tobytes()
+    image = ros.image_from_message(SimpleNamespace(format="bayer_rggb8; jpeg compressed mono8", data=data))
+    assert np.abs(image.astype(int) - stripes[..., None]).max() <= 2
 
 
 def test_depth_is_in_metres_and_nan_where_unknown():
@@ -96,7 +107,8 @@ def test_depth_is_in_metres_and_nan_where_unknown():
     [
         (message(BGR, "bgr8", height=25), "fix its publisher"),
         (message(GREY, "rgb8"), "fix its publisher"),
-        (message(GREY, "h264"), "'h264' is not supported"),
+        (message(GREY, "64FC2"), "'64FC2' is not supported"),
+        (SimpleNamespace(format="h264", data=b""), "H.264 video"),
         (message(GREY.astype(np.uint16), "16UC1"), "holds depth"),
         (message(GREY, "nv21", height=17), "even"),
         (SimpleNamespace(format="jpeg", data=b""), "damaged"),
@@ -105,3 +117,35 @@ def test_depth_is_in_metres_and_nan_where_unknown():
 def test_a_bad_message_is_named(bad, text):
     with pytest.raises(InputError, match=text):
         ros.image_from_message(bad)
+
+
+SIDES = st.sampled_from([0, 1, 15, 16, 17, 18, 32, 2**16, 2**32 - 1])
+NAMES = st.sampled_from([*ENCODED, "16UC1", "32FC1", "bayer_rrrr8", ""])
+PNGS = [cv2.imencode(".png", pixels)[1].tobytes() for pixels in (BGR, GREY, (999 * X).astype(np.uint16))]
+RAW = st.builds(
+    SimpleNamespace,
+    width=SIDES,
+    height=SIDES,
+    step=SIDES | st.sampled_from([64, 128, 256]),
+    encoding=NAMES,
+    is_bigendian=st.booleans(),
+    data=st.builds(np.random.default_rng(0).bytes(8192).__getitem__, st.builds(slice, st.sampled_from([0, 384, 8192]))),
+)
+COMPRESSED = st.builds(
+    SimpleNamespace,
+    format=st.builds("{}; {}{}".format, NAMES, st.sampled_from(["png compressed ", "compressedDepth ", ""]), NAMES),
+    data=st.builds(bytes.__add__, st.just(b"") | st.binary(min_size=12, max_size=12), st.sampled_from([b"", *PNGS])),
+)
+
+
+@settings(max_examples=400)
+@given(RAW | COMPRESSED, st.sampled_from([ros.image_from_message, ros.depth_from_message]))
+def test_any_message_is_read_or_refused(message, read):
+    try:
+        pixels = read(message)
+    except InputError:
+        return
+    assert (pixels.dtype, pixels.shape[2:]) == (
+        (np.uint8, (3,)) if read is ros.image_from_message else (np.float32, ())
+    )
+    assert not np.isinf(pixels).any()

@@ -26,3 +26,10 @@ def test_an_image_waits_for_its_calibration_and_depth():
     threading.Timer(0.06, inbox.put_depth, [stamped(105)]).start()
     delivery = inbox.take(0)
     assert (delivery.info, delivery.depth) == ("info", stamped(105))
+
+
+def test_late_depth_will_do_where_none_is_closer():
+    inbox = Inbox(expect_info=False, depth_wait=0)
+    inbox.put_depth(stamped(130))
+    inbox.put_image(stamped(100))
+    assert inbox.take(0).depth == stamped(130)

@@ -89,12 +89,13 @@ def test_without_odometry_the_room_hangs_from_the_camera(tmp_path, variables, tr
         0,
         "camera_height",
     )
-    assert any(report["level"] == 2 and "h264" in report["message"] for report in heard["diagnostics"])
+    assert any(report["level"] == 2 and "H.264" in report["message"] for report in heard["diagnostics"])
 
 
-def test_with_odometry_and_depth_it_hangs_from_odom(tmp_path, variables, truth, rendered_walk):
-    parameters = ["depth_topic:=/cam/depth", "reliability:=reliable", "sync_timeout:=1"]
-    heard, _ = converse(tmp_path, variables, parameters, "odometry")
+@pytest.mark.parametrize("depth", ["aligned", "unaligned"])
+def test_with_odometry_and_depth_it_hangs_from_odom(tmp_path, variables, truth, rendered_walk, depth):
+    parameters = ["depth_topic:=/cam/depth/image", "reliability:=reliable", "sync_timeout:=1"]
+    heard, _ = converse(tmp_path, variables, parameters, "odometry", depth)
     assert heard["diagnostics"][-1]["scale_source"] == "depth"
     assert {sent["child"] for sent in heard["transforms"]} == {"room"}
     sent, markers = heard["transforms"][-1], heard["markers"]

@@ -67,13 +67,50 @@ def test_a_video_gives_every_frame_with_its_time(tmp_path, monkeypatch, caplog):
     assert not caplog.messages
 
 
-def test_a_phone_video_is_turned_upright(tmp_path):
-    data = bytearray(write_video(tmp_path / "phone.mp4").read_bytes())
+def turn(path):
+    data = bytearray(path.read_bytes())
     matrix = data.index(b"tkhd") + 44
     data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
-    (tmp_path / "phone.mp4").write_bytes(data)
-    image = next(iter(open_source(tmp_path / "phone.mp4"))).image
+    path.write_bytes(data)
+    return path
+
+
+def test_a_phone_video_is_turned_upright(tmp_path):
+    image = next(iter(open_source(turn(write_video(tmp_path / "phone.mp4"))))).image
     assert np.abs(image.astype(int) - np.rot90(picture(0), -1)).mean() < 5
+
+
+def grow_boxes(data, inner, count):
+    for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", *inner):
+        start = data.index(box) - 4
+        struct.pack_into(">I", data, start, struct.unpack_from(">I", data, start)[0] + count)
+
+
+def with_pixel_aspect(path, width, height):
+    data = bytearray(path.read_bytes())
+    start = data.index(b"esds") - 4
+    data[start:start] = struct.pack(">I4sII", 16, b"pasp", width, height)
+    grow_boxes(data, (b"stsd", b"mp4v"), 16)
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("aspect", "turned", "shape"),
+    [((4, 3), False, (48, 85)), ((8, 9), False, (54, 64)), ((2, 1), True, (128, 48)), ((100, 1), False, (48, 64))],
+)
+def test_pixels_are_made_square(tmp_path, aspect, turned, shape):
+    path = with_pixel_aspect(write_video(tmp_path / "a.mp4"), *aspect)
+    image = next(iter(open_source(turn(path) if turned else path))).image
+    assert image.shape[:2] == shape
+    expected = cv2.resize(np.rot90(picture(0), -turned).copy(), shape[::-1])
+    assert np.abs(image.astype(int) - expected).mean() < 5
+
+
+@pytest.mark.parametrize(("calibrated", "shape"), [((64, 48), (48, 64)), ((128, 48), (48, 128))])
+def test_a_calibration_of_the_stored_pixels_gets_them_as_they_are(tmp_path, calibrated, shape):
+    path = with_pixel_aspect(write_video(tmp_path / "a.mp4"), 2, 1)
+    assert next(iter(open_source(path, camera_size=calibrated))).image.shape[:2] == shape
 
 
 def test_a_variable_frame_rate_keeps_its_times(tmp_path):
@@ -81,9 +118,7 @@ def test_a_variable_frame_rate_keeps_its_times(tmp_path):
     table = data.index(b"stts")
     tick = struct.unpack_from(">I", data, table + 16)[0]
     data[table + 8 : table + 20] = struct.pack(">5I", 2, 3, tick // 2, 3, 3 * tick // 2)
-    for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stts"):
-        start = data.index(box) - 4
-        struct.pack_into(">I", data, start, struct.unpack_from(">I", data, start)[0] + 8)
+    grow_boxes(data, (b"stts",), 8)
     (tmp_path / "a.mp4").write_bytes(data)
     assert [frame.timestamp for frame in open_source(tmp_path / "a.mp4")] == pytest.approx(
         [0, 0.05, 0.1, 0.15, 0.3, 0.45]

@@ -1,3 +1,5 @@
+import os
+import socket
 import subprocess
 import sys
 import threading
@@ -11,9 +13,9 @@ import pytest
 
 import roombox
 from roombox.errors import InputError
-from roombox.sources import live
+from roombox.redaction import redact
+from roombox.sources import live, streams
 from roombox.sources.open import open_source
-from roombox.sources.streams import redact
 
 pytestmark = pytest.mark.usefixtures("no_proxy")
 
@@ -102,6 +104,13 @@ def test_a_file_on_a_web_server_ends(tmp_path):
         ("me:secret@camera/live", "***@camera/live"),
         ("rtspsrc location=rtsp://me:secret@camera ! decodebin", "rtspsrc location=rtsp://***@camera ! decodebin"),
         ('rtspsrc user-pw="a b" ! decodebin', "rtspsrc user-pw=*** ! decodebin"),
+        ("cannot read rtsp:/me:secret@camera/live: no such file", "cannot read rtsp:/***@camera/live: no such file"),
+        ("invalid value: 'me:secret@camera'", "invalid value: '***@camera'"),
+        ("cannot open http://camera/v?key=secret: check it", "cannot open http://camera/v?***: check it"),
+        (
+            "C:/Users/me@work/a.jpg is empty: is it there? Copy it",
+            "C:/Users/me@work/a.jpg is empty: is it there? Copy it",
+        ),
     ],
 )
 def test_secrets_are_hidden(address, shown):
@@ -143,3 +152,45 @@ def test_an_opencv_without_gstreamer_says_so(monkeypatch):
     monkeypatch.setattr(cv2.videoio_registry, "hasBackend", lambda _: False)
     with pytest.raises(InputError, match="built without GStreamer"):
         open_source("videotestsrc ! appsink")
+
+
+@pytest.mark.parametrize("use", [roombox.estimate, roombox.Camera.load, roombox.Room.load])
+def test_a_url_in_place_of_a_file_keeps_its_password(use):
+    with pytest.raises(roombox.RoomboxError) as caught:
+        use("rtsp://me:hunter2@camera/live")
+    assert "camera/live" in str(caught.value) and "hunter2" not in repr(caught.value)
+
+
+@pytest.mark.skipif(not streams._SINCE_4_7, reason="an older OpenCV opens one thing at a time")
+def test_a_stalled_url_holds_up_no_other_opening(tmp_path):
+    """In a process of its own, as OpenCV reads its settings once."""
+    write_video(tmp_path / "clip.mp4", np.zeros((48, 64, 3), np.uint8), 5)
+    script = """if True:
+        import os, sys, threading, roombox
+        stalled = threading.Thread(target=roombox.open_source, args=sys.argv[1:2])
+        stalled.start()
+        input()
+        print(len(list(roombox.open_source(sys.argv[2]))), stalled.is_alive(), flush=True)
+        os._exit(0)
+    """
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/live"
+        command = [sys.executable, "-c", script, url, tmp_path / "clip.mp4"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, **pipes) as process, server.accept()[0]:
+            printed = process.communicate("\n", timeout=streams.TIMEOUT_SECONDS - 2)[0]
+    assert printed == "5 True\n"
+
+
+def test_an_old_opencv_is_given_only_what_it_can_set(monkeypatch):
+    opened = []
+    monkeypatch.setattr(streams, "_SINCE_4_7", False)
+    monkeypatch.delattr(cv2, "CAP_PROP_N_THREADS", raising=False)
+    monkeypatch.setattr(cv2.videoio_registry, "hasBackend", lambda _: True)
+    monkeypatch.setattr(DeadCapture, "isOpened", lambda _: True, raising=False)
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *arguments: opened.append(arguments[2]) or DeadCapture())
+    open_source("rtsp://camera/live")
+    open_source("v4l2src ! jpegdec")
+    assert opened == [[cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 10_000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 10_000], []]
+    assert "OPENCV_FFMPEG_CAPTURE_OPTIONS" not in os.environ

@@ -1,4 +1,7 @@
-"""The node's counterpart: `robot.py SCENE.npz [odometry]`. It publishes a camera, and prints the replies as JSON."""
+"""The node's counterpart: `robot.py SCENE.npz [odometry [unaligned]]`.
+
+It publishes a camera, and prints the replies as JSON.
+"""
 
 import array
 import json
@@ -33,7 +36,7 @@ def placed(message):
 
 
 def on_transform(message):
-    if message.child_frame_id != "lens" or message.header.frame_id != "odom":
+    if (message.header.frame_id, message.child_frame_id) not in (("odom", "lens"), ("lens", "depth_lens")):
         heard["transforms"].append(placed(message) | {"child": message.child_frame_id})
 
 
@@ -63,8 +66,8 @@ for kind, topic, callback in (
     node.create_subscription(kind, topic, callback, 100)
 # Best effort, as camera drivers publish, reaches only a node that asks for the same.
 qos = 5 if odometry else qos_profile_sensor_data
-images, depths = (node.create_publisher(Image, topic, qos) for topic in ("/cam/image_raw", "/cam/depth"))
-infos = node.create_publisher(CameraInfo, "/cam/camera_info", qos)
+images, depths = (node.create_publisher(Image, topic, qos) for topic in ("/cam/image_raw", "/cam/depth/image"))
+infos, depth_infos = (node.create_publisher(CameraInfo, f"/cam/{name}camera_info", qos) for name in ("", "depth/"))
 poses = node.create_publisher(TransformStamped, "/tf", 100)
 
 
@@ -75,8 +78,15 @@ def publish(number, broken):
     image.encoding = "h264" if broken else image.encoding
     images.publish(image)
     if odometry:
-        depth = Image(header=header, width=width, height=height, encoding="32FC1", step=4 * width)
-        depth.data = array.array("B", scene["depth"].tobytes())
+        # Unaligned depth has a frame of its own, and lacks the top of the picture.
+        top, frame = (40, "depth_lens") if "unaligned" in sys.argv else (0, "lens")
+        shape = {"header": Header(frame_id=frame, stamp=header.stamp), "width": width, "height": height - top}
+        matrix = scene["matrix"] - np.outer((0, top, 0), (0, 0, 1))
+        depth_infos.publish(CameraInfo(**shape, k=matrix.ravel().tolist()))
+        if top:
+            poses.publish(TransformStamped(header=header, child_frame_id=frame))
+        depth = Image(**shape, encoding="32FC1", step=4 * width)
+        depth.data = array.array("B", scene["depth"][top:].tobytes())
         depths.publish(depth)
         pose = TransformStamped(header=Header(frame_id="odom", stamp=header.stamp), child_frame_id="lens")
         place, turn = pose.transform.translation, pose.transform.rotation
@@ -86,7 +96,7 @@ def publish(number, broken):
 
 for number in range(600):
     # Broken images come first, until the node has complained of them.
-    publish(number, broken=not any("h264" in report["message"] for report in heard["diagnostics"]))
+    publish(number, broken=not any("H.264" in report["message"] for report in heard["diagnostics"]))
     pause_ends = time.monotonic() + 0.1
     while (left := pause_ends - time.monotonic()) > 0:
         rclpy.spin_once(node, timeout_sec=left)
