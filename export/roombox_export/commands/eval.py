@@ -1,4 +1,4 @@
-"""Score a model on labelled pictures, or the tracker on clips with exact truth."""
+"""Score a model on labelled pictures, or the tracker on clips and real walks."""
 
 import argparse
 import json
@@ -17,10 +17,11 @@ _PICTURE_SETS = ("hedau", "lsun", "folder", "panoramas", "renders")
 _SURFACE_SETS = ("polygons", "masks")
 _CLIP_SETS = ("turns", "still", "cuts", "walks")
 _RENDERED = ("renders", "walks")
+_WALK_RUNS = [["lens", "poses", "depth"], ["lens", "poses"], ["lens"]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    sets = _PICTURE_SETS + _SURFACE_SETS + _CLIP_SETS
+    sets = _PICTURE_SETS + _SURFACE_SETS + _CLIP_SETS + ("walk",)
     parser.add_argument("set", choices=sets, help="turns, still and cuts are cut from panoramas")
     parser.add_argument("folder", type=Path, nargs="?", help="the data; renders and walks need none")
     parser.add_argument("labels", type=Path, nargs="?", help="of polygons and masks, whose held-out part is scored")
@@ -31,13 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pictures("--optimiser", choices=["pio", "end-point", "naive"], default="pio", help="the last two are the paper's")
     pictures("--level", action="store_true", help="cut level views from panoramas")
     pictures("--sheet", type=Path, metavar="PICTURE", help="write a contact sheet of the worst cases")
-    parser.add_argument_group("clips").add_argument(
+    clips = parser.add_argument_group("clips and walks").add_argument
+    clips(
         "--given",
         nargs="*",
-        choices=["lens", "height", "depth", "odometry"],
-        default=["lens", "height"],
-        help="what the tracker is told (default: lens height)",
+        action="append",
+        choices=["lens", "height", "gravity", "depth", "poses", "odometry"],
+        help="what the tracker is told; repeat it for more runs (default: lens height; for a real walk, the lens "
+        "with poses and depth, with poses, and alone)",
     )
+    clips("--stride", type=positive_int, default=1, metavar="N", help="give the tracker every Nth frame")
+    clips("--plan", type=Path, metavar="PICTURE", help="draw a real walk's walls and paths from above")
     add_engine_options(parser)
 
 
@@ -50,6 +55,11 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"`roombox eval {args.set}` " + ("takes no labels" if args.labels else "needs its labels too"))
     if args.camera_height is not None and not 0.1 <= args.camera_height <= 2:
         raise InputError(f"--camera-height is {args.camera_height:g}: rendered rooms take 0.1 to 2 metres")
+    if args.set == "walk":
+        runs = _walk(args)
+        print(json.dumps(runs, allow_nan=False) if args.json else _table(runs))
+        return
+    args.given = args.given[-1] if args.given else ["lens", "height"]
     if {"depth", "odometry"} & set(args.given) and args.set != "walks":
         raise InputError("only walks have depth and odometry: use `roombox eval walks`")
     if args.sheet:
@@ -61,6 +71,31 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps(figures, allow_nan=False))
     else:
         print("\n".join(f"{name:<40}{value}" for name, value in figures.items() if value is not None))
+
+
+def _table(runs: dict[str, dict[str, float | None]]) -> str:
+    rows = [["", *runs]] + [
+        [name, *("-" if run[name] is None else str(run[name]) for run in runs.values())]
+        for name in next(iter(runs.values()))
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _walk(args: argparse.Namespace) -> dict[str, dict[str, float | None]]:
+    from roombox.outputs.writers import save_picture
+    from roombox_export.evaluation.plans import draw_plans
+    from roombox_export.evaluation.playback import play
+    from roombox_export.evaluation.real_walks import read_walk
+    from roombox_export.evaluation.walk_scores import score_walk
+
+    check_destinations([args.plan] if args.plan else [], args.folder.rglob("*"))
+    recording, truth = read_walk(args.folder, args.stride)
+    runs = {" ".join(given) or "nothing": given for given in args.given or _WALK_RUNS}
+    results = {name: list(play(recording, given, engine_options(args))) for name, given in runs.items()}
+    if args.plan:
+        save_picture(draw_plans(recording.captures, results, truth), args.plan)
+    return {name: score_walk(recording.captures, results[name], truth, given) for name, given in runs.items()}
 
 
 def _pictures(args: argparse.Namespace, engine: Engine) -> dict[str, float | None]:
