@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from roombox.engines.maps import FACING, FLOOR_MAP, MAP_SIZE
+from roombox.engines.maps import FACING, FLOOR_MAP, MAP_SIZE, REGIONS
 from roombox.layout.box import OUTWARD, Boxes, face_map, room_from_camera
 from roombox_export.data.augment import augment
-from roombox_export.data.panoramas import Shot, load_panoramas
+from roombox_export.data.panoramas import PanoramaViews, Shot, load_panoramas
 from roombox_export.data.sample import Sample, maps_from_box
 
 DISTANCES = np.array([2, 3, 1.5, 1.2, 1, 0.8])
@@ -60,3 +62,14 @@ def test_augmenting_moves_labels_with_the_picture_and_mirrors_the_facing():
         assert (bright != (copy.maps[..., FLOOR_MAP] > 0.5)).mean() < 0.01
         # In a corner, mirrored or not, the left wall's normal points to the left.
         assert copy.maps[0, 0, FACING][1] > 0.9 and copy.maps[0, -1, FACING][1] < -0.9
+
+
+def test_surfaces_taught_on_a_few_views_are_found_in_any_other(panorama, tmp_path):
+    def as_surfaces(sample):
+        return np.dstack([sample.maps[..., REGIONS], np.zeros((*MAP_SIZE[::-1], 5), np.float32)])
+
+    views = PanoramaViews([tmp_path])
+    views.learn_surfaces([lambda view=view: replace(view(), surfaces=as_surfaces(view())) for view in views.fixed])
+    samples = [views(np.random.default_rng(seed)) for seed in range(20)]
+    gaps = np.array([np.abs(sample.surfaces - as_surfaces(sample)).max(axis=2) for sample in samples])
+    assert np.isnan(gaps).mean() < 0.3 and np.nanmean(gaps) < 0.03
