@@ -25,8 +25,9 @@ import numpy as np
 import roombox
 from roombox import ros
 from roombox.commands.demo import CAMERA_HEIGHT, CLIP
+from roombox.outputs.folder import FolderWriter
 from roombox.outputs.overlay import draw_result
-from roombox.outputs.writers import FolderWriter, VideoWriter, save_picture
+from roombox.outputs.writers import VideoWriter, save_picture
 
 Size = tuple[int, int]
 QVGA, VGA, HD, UHD = (320, 240), (640, 480), (1920, 1080), (3840, 2160)

@@ -9,7 +9,7 @@ Furniture does not hide it: roombox knows only the empty room.
 
 import argparse
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import cv2
@@ -94,7 +94,10 @@ def hang(args: argparse.Namespace) -> None:
         closing(roombox.open_source(args.video)) as source,
         roombox.Tracker(camera=camera, camera_height=args.camera_height, **engine_options(args)) as tracker,
         VideoWriter(args.output, source.fps or 30) as video,
+        ExitStack() as unfinished,
     ):
+        # Half a run replaces no earlier video.
+        unfinished.callback(video.stop_short)
         for frame, result in tracker.stream_frames(source):
             image, room = frame.image.copy(), result.room
             picture = framed(artwork, max(image.shape) // 4) if picture is None else picture
@@ -107,6 +110,7 @@ def hang(args: argparse.Namespace) -> None:
                     if wall.id in places:
                         paint(image, room, wall, places[wall.id], size, picture)
             video.write_image(image)
+        unfinished.pop_all()
     advice = "" if places else ". Show the camera a wall together with the floor"
     print(f"{args.output}: pictures hung: {len(places)}{advice}")
 

@@ -89,7 +89,7 @@ class Tracker:
         from roombox.sources.open import open_source
         from roombox.streaming import stream
 
-        opened = open_source(source)
+        opened = open_source(source, camera_size=self._camera.size if self._camera else None)
         ahead = Prefetcher(self._look, self._follower.follow, opened.live)
         yield from stream(opened, ahead.perceive, ahead.follow)
 

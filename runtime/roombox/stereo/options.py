@@ -12,7 +12,7 @@ from roombox.stereo.source import Paired, SideBySide
 
 
 def add_rig_option(parser: argparse._ActionsContainer, purpose: str) -> None:
-    formats = "a Kalibr chain, left and right ROS or EuRoC files, or OpenCV's"
+    formats = "one file with both cameras, or the left and the right one's"
     parser.add_argument("--rig", type=Path, nargs="+", metavar="FILE", help=f"{formats}: {purpose}")
 
 
@@ -51,7 +51,7 @@ def with_right_views(source: Source, args: argparse.Namespace, stack: ExitStack)
         return SideBySide(source)
     if not (args.right or args.right_topic):
         return source
-    right = open_source(args.right or args.source, topic=args.right_topic)
+    right = open_source(args.right or args.source, topic=args.right_topic, depth=False)
     stack.callback(right.close)
     return Paired(source, right)
 
