@@ -1,18 +1,19 @@
 """Videos with exact truth: turns cut from panoramas, and rendered walks, which add translation."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from roombox.camera import Camera
+from roombox import Camera
 from roombox.layout.box import face_map, room_from_camera
 from roombox.poses import pose_of
 from roombox_export import render
 from roombox_export.data.panoramas import Panorama, Shot, load_panoramas
 from roombox_export.data.renders import HELD_OUT
+from roombox_export.evaluation.playback import Capture, Recording
 from roombox_export.evaluation.routes import find_route, odometry
 
 FPS = 30
@@ -43,7 +44,24 @@ class Clip:
     camera_height: float
     bounds: np.ndarray
     """The room's low and high (x, y, z) in metres, in the frame of `Moment.room_from_camera`."""
-    moments: Callable[[], Iterator[Moment]]
+    film: Callable[[int, np.ndarray], Iterator[Moment]]
+    """Takes the stride, and a 4 x 4 that turns the camera in its mount."""
+
+    def moments(self, stride: int = 1, roll_degrees: float = 0) -> Iterator[Moment]:
+        """Every `stride`th frame, drawn anew on each call."""
+        roll = room_from_camera(0, 0, 0).T @ room_from_camera(0, 0, np.radians(roll_degrees))
+        return self.film(stride, pose_of(roll, np.zeros(3)))
+
+    def recording(self, moments: Iterable[Moment], given: Collection[str], stride: int = 1) -> Recording:
+        """The host's poses drift if it is `given` "odometry"."""
+        drifts = "odometry" in given
+        captures = [
+            Capture(
+                m.image, n * stride / FPS, m.room_from_camera, m.odometry if drifts else m.room_from_camera, m.depth
+            )
+            for n, m in enumerate(moments)
+        ]
+        return Recording(self.camera, self.camera_height, captures)
 
 
 def turn(panorama: Panorama, size: tuple[int, int] = (640, 480), frames: int = FRAMES, still: bool = False) -> Clip:
@@ -52,19 +70,26 @@ def turn(panorama: Panorama, size: tuple[int, int] = (640, 480), frames: int = F
     seconds = np.arange(frames) / FPS * (not still)
     yaws = start + np.radians(TURN_DEGREES) * seconds * FPS / FRAMES
     pitches = np.radians(_NOD_DEGREES) * np.sin(2 * np.pi * seconds / _NOD_SECONDS)
+    bounds = PANORAMA_HEIGHT * panorama.bounds
     shots = [Shot(room_from_camera(yaw, pitch, 0), FOV_DEGREES, size) for yaw, pitch in zip(yaws, pitches, strict=True)]
 
-    def moments() -> Iterator[Moment]:
+    def film(stride: int, mount: np.ndarray) -> Iterator[Moment]:
         rng = np.random.default_rng(HELD_OUT)
-        for shot in shots:
+        for shot in (replace(shot, rotation=shot.rotation @ mount[:3, :3]) for shot in shots[::stride]):
             image = panorama.picture(shot)
             if still:
                 image = np.clip(image + 4 * rng.standard_normal(image.shape, np.float32), 0, 255).astype(np.uint8)
             pose = pose_of(shot.rotation, np.array([0, 0, PANORAMA_HEIGHT]))
-            yield Moment(image, panorama.faces(shot, _MASK_SIZE), pose)
+            yield Moment(image, panorama.faces(shot, _MASK_SIZE), pose, _box_depth(shot, bounds - pose[:3, 3]))
 
     camera = Camera(*size, *shots[0].intrinsics.tolist())
-    return Clip(panorama.name, camera, PANORAMA_HEIGHT, PANORAMA_HEIGHT * panorama.bounds, moments)
+    return Clip(panorama.name, camera, PANORAMA_HEIGHT, bounds, film)
+
+
+def _box_depth(shot: Shot, bounds: np.ndarray) -> np.ndarray:
+    """The z of an empty box round the camera: a panorama has no other depth."""
+    rays = shot.rays((shot.size[0] // 4, shot.size[1] // 4))
+    return (1 / (rays / bounds[..., None, None]).max(axis=(0, 1))).astype(np.float32)
 
 
 def turns(folder: Path, count: int | None, still: bool = False) -> list[Callable[[], Clip]]:
@@ -99,11 +124,12 @@ def route(number: int, camera_height: float, size: tuple[int, int] = (320, 240))
 def _rendered(name: str, scene: render.Scene, views: list[render.View]) -> Clip:
     size, poses = views[0].size, np.array([view.room_from_camera for view in views])
 
-    def moments() -> Iterator[Moment]:
-        for view, reported in zip(views, odometry(poses), strict=True):
+    def film(stride: int, mount: np.ndarray) -> Iterator[Moment]:
+        for upright, reported in zip(views[::stride], odometry(poses)[::stride] @ mount, strict=True):
+            view = replace(upright, room_from_camera=upright.room_from_camera @ mount)
             rendering = render.render(scene, view)
             faces = face_map(rendering.box.resized(size, _MASK_SIZE).planes()[0], _MASK_SIZE)
             yield Moment(rendering.image, faces, view.room_from_camera, rendering.depth, reported)
 
     camera = Camera(*size, *views[0].intrinsics.tolist())
-    return Clip(name, camera, float(poses[0, 2, 3]), np.array([np.zeros(3), scene.size]), moments)
+    return Clip(name, camera, float(poses[0, 2, 3]), np.array([np.zeros(3), scene.size]), film)

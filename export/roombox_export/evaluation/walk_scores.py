@@ -117,7 +117,7 @@ def _face_figures(captures: Sequence[Capture], rooms: Sequence[Room | None], tru
     times = [capture.timestamp for capture in captures]
     seen = [truth.sight_lines.first_seen(wall) for wall in truth.walls]
     due = np.interp(seen, range(len(times)), times, right=np.inf) + _GRACE_SECONDS
-    missing = [not f.has(wall) for f, now in zip(frames, times, strict=True) for wall in np.flatnonzero(due <= now)]
+    missing = [not f.has(wall) for f, now in zip(frames, times, strict=True) for wall, t in enumerate(due) if t <= now]
     return {
         "median floor error, cm": median([error for error, _ in floors], 100),
         "floor error at the end, cm": median(last.floor[0] if last.floor else [], 100),
@@ -139,8 +139,9 @@ def _anchor_figures(captures: Sequence[Capture], results: Sequence[Result]) -> F
     places: dict[str, np.ndarray] = {}
     jumps = []
     for capture, room in zip(captures, (result.room for result in results), strict=True):
-        for face in room.faces if room and room.scale_source else ():
-            assert room
+        if room is None or room.scale_source is None:
+            continue
+        for face in room.faces:
             place = transformed(true_from_room(room, capture.true_pose), face.room_from_face[:3, 3])
             if face.id in places:
                 jumps.append(np.linalg.norm(place - places[face.id]))

@@ -42,6 +42,34 @@ def test_odometry_holds_an_anchor_on_a_walk(capsys):
     assert found["median anchor drift at the end, cm"] < 10
 
 
+def test_a_real_walk_is_run_three_ways_and_drawn(shared_data, tmp_path, capsys):
+    runs = figures(capsys, "walk", shared_data / "video" / "hololens", "--stride", 8, "--plan", tmp_path / "plan.png")
+    assert list(runs) == ["lens poses depth", "lens poses", "lens"]
+    assert [(run["frames"], run["depth maps given"]) for run in runs.values()] == [(47, 47), (47, 0), (47, 0)]
+    assert cv2.imread(str(tmp_path / "plan.png")).std() > 10
+
+
+def test_each_disturbance_is_given_what_it_needs_and_has_an_undisturbed_run(capsys):
+    runs = figures(capsys, "walks", "--count", 1, "--stride", 20, "--given", "lens", "--disturb", "blur", "feet-depth")
+    assert list(runs) == ["undisturbed: lens", "blur: lens", "undisturbed: lens depth", "feet-depth: lens depth"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["walk", "nowhere"], "truth.json"),
+        (["walks", "--plan", "plan.png"], "--plan"),
+        (["renders", "--disturb", "blur"], "--disturb"),
+        (["walks", "--disturb", "fog"], "exposure-step"),
+        (["walks", "--stride", "500"], "--stride"),
+        (["walk", "nowhere", "--given", "odometry"], "odometry"),
+    ],
+)
+def test_what_cannot_be_scored_is_named(arguments, named, capsys):
+    assert main(["eval", *arguments]) == 2
+    assert named in capsys.readouterr().err
+
+
 def test_renders_need_no_data(capsys):
     assert figures(capsys, "renders", "--count", 20)["pixel error %"] < 12
 
