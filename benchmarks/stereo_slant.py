@@ -21,8 +21,8 @@ _STEEPEST = 0.05
 def middlebury(folder: Path) -> Iterator[View]:
     for scene in load_scenes(folder):
         fx, _, cx, _, fy, cy, *_ = scene.calibration["cam0"]
-        nearness = np.where(scene.scored, scene.truth + scene.calibration["doffs"][0], np.nan)
-        yield scene.left, Camera(*scene.truth.shape[::-1], fx, fy, cx, cy), nearness
+        inverse_distance = np.where(scene.scored, scene.truth + scene.calibration["doffs"][0], np.nan)
+        yield scene.left, Camera(*scene.truth.shape[::-1], fx, fy, cx, cy), inverse_distance
 
 
 def rendered() -> Iterator[View]:
@@ -39,8 +39,8 @@ def rendered() -> Iterator[View]:
 def mean_error(views: list[View], parameters: Parameters) -> float:
     """Degrees, leaving out steps in depth."""
     errors = []
-    for image, camera, nearness in views:
-        logarithm = np.log(nearness).astype(np.float32)
+    for image, camera, inverse_distance in views:
+        logarithm = np.log(inverse_distance).astype(np.float32)
         slopes = np.dstack([cv2.Sobel(logarithm, -1, *order, ksize=5, scale=1 / 128) for order in ((1, 0), (0, 1))])
         agreement = (normals_from_slopes(slopes, camera) * surface_normals(image, camera, parameters=parameters)).sum(2)
         errors.append(np.degrees(np.arccos(agreement[np.abs(slopes).max(axis=2) < _STEEPEST].clip(-1, 1))).mean())

@@ -7,16 +7,16 @@ import numpy as np
 
 import roombox
 from roombox.engines.contract import Engine
-from roombox.layout.box import Boxes, face_map, wall_facing
-from roombox.poses import inverse, pose_of
+from roombox.geometry.box import Boxes, face_map, wall_facing
+from roombox.geometry.poses import inverse, pose_of
+from roombox.mapping.stereo_check import metres_per_unit
+from roombox.perception.inputs import prepare
 from roombox.sources.frame import Frame
 from roombox.stereo import Parameters
-from roombox.stereo.keyframes import Keyframes
 from roombox.stereo.rectify import rectifier_of
-from roombox.stereo.room_scale import metres_per_unit
 from roombox.stereo.surfaces import find_surfaces
-from roombox.tracking.follower import Follower
-from roombox.tracking.sight import look
+from roombox.tracking.estimator import Estimator
+from roombox.tracking.stereo_depth import StereoDepth
 from roombox_export import render
 from roombox_export.data.renders import HELD_OUT
 from roombox_export.data.sample import LABEL_SIZE, maps_from_faces
@@ -84,10 +84,10 @@ class TrueMaps:
 
 def tracked_scale(walk: Walk, engine: Engine | None) -> tuple[float, float, float]:
     """Tracked over true: the last room's width and length, and medians of distance to the faces and camera height."""
-    follower, ratios = Follower(None, stereo=Keyframes(walk.rig)), []
+    estimator, ratios = Estimator(None, stereo=StereoDepth(walk.rig)), []
     for index, ((left, right), box) in enumerate(zip(walk.pairs, walk.boxes, strict=True)):
         frame, camera = Frame(left, index / FPS, right=right), walk.rig.left
-        room = follower.follow(look(frame, engine or TrueMaps(box, camera.size), camera)).room
+        room = estimator.update(prepare(frame, engine or TrueMaps(box, camera.size), camera)).room
         if room and room.scale_source == "stereo":
             ratios.append((_distance_ratio(room, box), room.room_from_camera[2, 3] / HEIGHT))
     distance, height = np.nanmedian(ratios, axis=0) if ratios else (np.nan, np.nan)
@@ -97,10 +97,10 @@ def tracked_scale(walk: Walk, engine: Engine | None) -> tuple[float, float, floa
 
 def _distance_ratio(room: roombox.Room, box: Boxes) -> float:
     pixels = np.mgrid[0.1:1:0.2, 0.1:1:0.2].reshape(2, -1).T * room.camera.size
-    nearness = (box.planes()[0] @ np.column_stack([pixels, np.ones(len(pixels))]).T).max(axis=0)
+    inverse_distance = (box.planes()[0] @ np.column_stack([pixels, np.ones(len(pixels))]).T).max(axis=0)
     hits = [room.raycast(pixel) for pixel in pixels]
     forward = inverse(room.room_from_camera)[2]
-    ratios = [forward @ (*hit.point, 1) * near for hit, near in zip(hits, nearness, strict=True) if hit]
+    ratios = [forward @ (*hit.point, 1) * near for hit, near in zip(hits, inverse_distance, strict=True) if hit]
     return float(np.median(ratios)) if ratios else np.nan
 
 

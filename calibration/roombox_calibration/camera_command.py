@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from roombox.camera_files import write_camera
 from roombox.commands.destinations import check_destinations
 from roombox.commands.options import dimensions
 from roombox.errors import OutputError
+from roombox.geometry.camera_files import write_camera
 from roombox.sources.frame import Frame
 from roombox.sources.open import files_of, open_source
 from roombox_calibration.chessboard import MOST_VIEWS, BoardViews

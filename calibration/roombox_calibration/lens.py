@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from roombox.camera import Camera, LensModel
 from roombox.errors import InputError
+from roombox.geometry.camera import Camera, LensModel
 from roombox_calibration.chessboard import MOST_VIEWS, BoardViews
 
 LEAST_VIEWS = 4

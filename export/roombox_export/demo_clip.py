@@ -2,8 +2,8 @@
 
 import subprocess
 
-from roombox.camera_files import write_camera
 from roombox.commands.demo import CAMERA, CAMERA_HEIGHT, CLIP
+from roombox.geometry.camera_files import write_camera
 from roombox_export.evaluation.clips import FPS, walk
 
 _LIVING_ROOM = 167

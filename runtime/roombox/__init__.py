@@ -7,8 +7,8 @@ from roombox import telemetry
 from roombox.errors import BackendError, InputError, ModelError, OutputError, RoomboxError, ScaleError
 
 if TYPE_CHECKING:
-    from roombox.camera import Camera
     from roombox.engines.maps import Surface
+    from roombox.geometry.camera import Camera
     from roombox.layout.layout import Layout
     from roombox.layout.topologies import Region
     from roombox.result import Reason, Result
@@ -23,7 +23,7 @@ telemetry.opt_out()
 
 # Imported on first use, so that `roombox doctor` can start where numpy or OpenCV is broken.
 _MODULES = {
-    "Camera": "camera",
+    "Camera": "geometry.camera",
     "Face": "room.face",
     "Layout": "layout.layout",
     "Reason": "result",

@@ -12,7 +12,7 @@ from roombox.room.face import Changes
 from roombox.room.room import Room
 
 if TYPE_CHECKING:
-    from roombox.tracking.surfaces import SurfaceEvidence
+    from roombox.perception.surfaces import SurfaceEvidence
 
 FORMAT_VERSION = 1
 State = Literal["tracking", "limited", "lost"]

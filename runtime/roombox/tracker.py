@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from roombox.camera import Camera
 from roombox.engines.choose import open_engine
 from roombox.engines.contract import Engine
 from roombox.errors import InputError, RoomboxError
+from roombox.geometry.camera import Camera
+from roombox.perception.inputs import PreparedFrame, prepare
 from roombox.result import Result
 from roombox.room.room import Room
 from roombox.sources.frame import Frame, Source
 from roombox.sources.pictures import as_image, read_picture
 from roombox.stereo.rig import StereoRig
-from roombox.tracking.follower import Follower
+from roombox.tracking.estimator import Estimator
 from roombox.tracking.prefetch import Prefetcher
-from roombox.tracking.sight import Sight, look
 
 if TYPE_CHECKING:
     Picture = str | os.PathLike[str] | np.ndarray
@@ -52,7 +52,7 @@ class Tracker:
         camera_height: float | None = None,
         room: Room | None = None,
     ) -> None:
-        self._camera, self._follower = _left_of(camera), _new_follower(camera, camera_height, room)
+        self._camera, self._estimator = _left_of(camera), _new_estimator(camera, camera_height, room)
         self.engine = open_engine(model, backend, precision, threads)
         self._closed = False
 
@@ -76,7 +76,7 @@ class Tracker:
 
     def take(self, frame: Frame) -> Result:
         """As `update`, for a frame from `open_source`."""
-        return self._follower.follow(self._look(frame))
+        return self._estimator.update(self._prepare(frame))
 
     def stream(self, source: SourceName) -> Generator[Result, None, None]:
         """Results for a camera index, picture, folder, video, bag, URL or GStreamer pipeline."""
@@ -90,17 +90,17 @@ class Tracker:
         from roombox.streaming import stream
 
         opened = open_source(source, camera_size=self._camera.size if self._camera else None)
-        ahead = Prefetcher(self._look, self._follower.follow, opened.live)
+        ahead = Prefetcher(self._prepare, self._estimator.update, opened.live)
         yield from stream(opened, ahead.perceive, ahead.follow)
 
-    def _look(self, frame: Frame) -> Sight:
+    def _prepare(self, frame: Frame) -> PreparedFrame:
         if self._closed:
             raise RoomboxError("this tracker is closed: make a new one")
-        return look(frame, self.engine, self._camera)
+        return prepare(frame, self.engine, self._camera)
 
     def reset(self) -> None:
         """Forget the room. The next frame is solved cold, and its `changes` remove the old faces."""
-        self._follower.forget()
+        self._estimator.forget()
 
     def close(self) -> None:
         if not self._closed:
@@ -131,12 +131,14 @@ def estimate(
     right: Picture | None = None,
 ) -> Result:
     """Solve one picture cold, with the options of `Tracker` and its `update`. The engine is loaded once and reused."""
-    follower = _new_follower(camera, camera_height, room)
+    estimator = _new_estimator(camera, camera_height, room)
     frame = _frame(image, timestamp, world_from_camera, gravity, depth, right)
     name = os.fspath(model) if isinstance(model, os.PathLike) else model
     # A model file that was written again is another model.
     written = Path(name).stat().st_mtime_ns if isinstance(name, str) and Path(name).is_file() else 0
-    return follower.follow(look(frame, _shared_engine(name, backend, precision, threads, written), _left_of(camera)))
+    return estimator.update(
+        prepare(frame, _shared_engine(name, backend, precision, threads, written), _left_of(camera))
+    )
 
 
 @lru_cache(maxsize=4)
@@ -165,7 +167,7 @@ def _left_of(camera: Camera | StereoRig | None) -> Camera | None:
     return camera.left if isinstance(camera, StereoRig) else camera
 
 
-def _new_follower(camera: Camera | StereoRig | None, camera_height: float | None, room: Room | None) -> Follower:
+def _new_estimator(camera: Camera | StereoRig | None, camera_height: float | None, room: Room | None) -> Estimator:
     if camera is not None and not isinstance(camera, Camera | StereoRig):
         raise InputError(f"camera is {camera!r}: give a roombox.Camera or StereoRig, such as Camera.load(path)")
     if camera_height is not None and not (
@@ -179,7 +181,7 @@ def _new_follower(camera: Camera | StereoRig | None, camera_height: float | None
             "this room was tracked without host poses or metres, so it cannot be found again: leave it out"
         )
     if isinstance(camera, StereoRig):
-        from roombox.stereo.keyframes import Keyframes
+        from roombox.tracking.stereo_depth import StereoDepth
 
-        return Follower(camera_height, room, Keyframes(camera))
-    return Follower(camera_height, room)
+        return Estimator(camera_height, room, StereoDepth(camera))
+    return Estimator(camera_height, room)

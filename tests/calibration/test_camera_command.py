@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from roombox.camera import Camera
 from roombox.commands.main import main
+from roombox.geometry.camera import Camera
 
 PINHOLE = Camera(400, 300, 330, 333, 204, 146, (-0.15, 0.04, 0, 0, 0))
 FISHEYE = Camera(400, 300, 150, 150, 197, 153, (0.03, -0.01, 0, 0), "fisheye")

@@ -9,8 +9,8 @@ import pytest
 
 from roombox import Camera, Face, Result, Room, Tracker
 from roombox.commands import demo
-from roombox.layout.box import room_from_camera
-from roombox.poses import pose_of
+from roombox.geometry.box import room_from_camera
+from roombox.geometry.poses import pose_of
 from roombox.room.face import AXES
 from roombox.sources.frame import Frame
 from roombox.sources.open import open_source

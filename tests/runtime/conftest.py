@@ -7,7 +7,7 @@ import pytest
 @pytest.fixture(scope="session")
 def rendered_walk():
     """A little more than one turn in a furnished room, at 10 frames a second, with its truth."""
-    from roombox.camera import Camera
+    from roombox.geometry.camera import Camera
     from roombox_export.render import random_scene, render, walk
 
     rng = np.random.default_rng(3)

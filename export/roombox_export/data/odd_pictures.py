@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from roombox.engines.maps import PictureKind
-from roombox.layout.box import pixel_grid, room_from_camera
+from roombox.geometry.box import pixel_grid, room_from_camera
 from roombox_export.data.panoramas import look_up
 from roombox_export.data.sample import Sample, Source
 

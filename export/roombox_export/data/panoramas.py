@@ -9,7 +9,7 @@ import numpy as np
 
 from roombox.engines.maps import MAP_SIZE
 from roombox.errors import InputError
-from roombox.layout.box import (
+from roombox.geometry.box import (
     CEILING,
     FLOOR,
     pixel_grid,

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from roombox.layout.box import CEILING, FLOOR
+from roombox.geometry.box import CEILING, FLOOR
 from roombox.sources.pictures import as_image
 from roombox_export.data.classes import LABELS
 from roombox_export.data.folders import is_held_out, reading

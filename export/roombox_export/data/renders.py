@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from roombox.files import cache_folder
-from roombox.layout.box import wall_facing
+from roombox.geometry.box import wall_facing
 from roombox_export import render
 from roombox_export.data.cache import Arrays, cached, fingerprint
 from roombox_export.data.sample import LABEL_SIZE, Pictures, Sample, maps_from_box, maps_from_faces, random_size

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from roombox.engines.maps import EDGES, FACING, LAYOUT_CHANNELS, MAP_SIZE, REGIONS, PictureKind
-from roombox.layout.box import CEILING, FLOOR, Boxes, face_map, wall_facing
+from roombox.geometry.box import CEILING, FLOOR, Boxes, face_map, wall_facing
 from roombox.layout.topologies import Region
 
 LABEL_SIZE = (128, 96)

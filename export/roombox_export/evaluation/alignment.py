@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from roombox import Room
-from roombox.poses import inverse
+from roombox.geometry.poses import inverse
 
 _QUARTER_TURNS = np.array([np.linalg.matrix_power([[0, -1, 0], [1, 0, 0], [0, 0, 1]], n) for n in range(4)])
 

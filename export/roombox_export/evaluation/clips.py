@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from roombox import Camera
-from roombox.layout.box import face_map, room_from_camera
-from roombox.poses import pose_of
+from roombox.geometry.box import face_map, room_from_camera
+from roombox.geometry.poses import pose_of
 from roombox_export import render
 from roombox_export.data.panoramas import Panorama, Shot, load_panoramas
 from roombox_export.data.renders import HELD_OUT

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from roombox.poses import inverse, pose_of
+from roombox.geometry.poses import inverse, pose_of
 from roombox_export.evaluation.playback import Capture
 
 Change = Callable[[Sequence[Capture]], Sequence[Capture]]

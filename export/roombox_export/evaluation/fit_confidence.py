@@ -1,4 +1,4 @@
-"""Fit the numbers in `roombox.solver.confidence` to the fast model, on views of panoramas that it did not train on.
+"""Fit the numbers in `roombox.layout.confidence` to the fast model, on views of panoramas that it did not train on.
 
 python -m roombox_export.evaluation.fit_confidence BOXES NOT_BOXES
 """
@@ -13,10 +13,10 @@ from scipy.special import expit
 from roombox.engines.choose import open_engine
 from roombox.engines.contract import Engine
 from roombox.engines.maps import MAP_SIZE
-from roombox.solver.confidence import fit_features
+from roombox.layout.confidence import fit_features
+from roombox.perception.inputs import prepare
 from roombox.sources.frame import Frame
-from roombox.tracking.sight import look
-from roombox.tracking.track import Track
+from roombox.tracking.picture_box import solve_cold
 from roombox_export.evaluation.pictures import BADLY_WRONG
 from roombox_export.evaluation.scoring import score_layout
 from roombox_export.evaluation.test_sets import panorama_views
@@ -33,10 +33,10 @@ def observe(folder: Path, engine: Engine) -> tuple[np.ndarray, np.ndarray]:
     features, errors = [], []
     for load in panorama_views(folder, _SCORED_VIEWS + _VIEWS)[_SCORED_VIEWS:]:
         case = load()
-        sight = look(Frame(case.image), engine, None)
-        box, evidence = Track.cold(sight, None).belief.box, sight.solver().evidence
-        features.append(fit_features(evidence, evidence.fit(box)))
-        errors.append(score_layout(case, sight.view.layout(box, MAP_SIZE, 0))[0])
+        frame = prepare(Frame(case.image), engine, None)
+        box, maps = solve_cold(frame, None)
+        features.append(fit_features(maps.evidence, maps.evidence.fit(box)))
+        errors.append(score_layout(case, frame.view.layout(box, MAP_SIZE, 0))[0])
     return np.array(features), np.array(errors)
 
 

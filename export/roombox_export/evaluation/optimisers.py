@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from roombox.layout.box import EDGE_KINDS, Boxes, Segments, visible_segments
-from roombox.solver.evidence import Evidence
-from roombox.solver.forces import Springs
-from roombox.solver.motion import DAMPING, FREEDOMS, moved, spring_load
-from roombox.solver.pio import Solver
+from roombox.geometry.box import EDGE_KINDS, Boxes, Segments, visible_segments
+from roombox.layout.evidence import Evidence
+from roombox.layout.forces import Springs
+from roombox.layout.motion import DAMPING, FREEDOMS, moved, spring_equations
+from roombox.layout.pio import Solver
 
 _MOST_STEPS = 60
 _LEAST_GAIN = 1e-5
@@ -58,7 +58,7 @@ def naive(solver: Solver) -> Boxes:
         count = len(segments.edge)
         unit_springs = Springs(np.zeros((count, 2)), np.tile(np.eye(2), (count, 1, 1)))
         # How far the corners travel for each freedom: it sets the probes to one pixel, and the step to `stride`.
-        travel = spring_load(boxes, segments, unit_springs).stiffness + DAMPING
+        travel = spring_equations(boxes, segments, unit_springs).stiffness + DAMPING
         probes = np.diagonal(travel, axis1=1, axis2=2) ** -0.5
         slope = np.zeros((len(boxes), FREEDOMS))
         for freedom, axis in enumerate(np.eye(FREEDOMS)):

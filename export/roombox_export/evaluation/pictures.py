@@ -10,10 +10,11 @@ from tqdm import tqdm
 
 from roombox.engines.contract import Engine
 from roombox.layout.layout import Layout
+from roombox.layout.pio import Solver
 from roombox.outputs.overlay import draw_layout
+from roombox.perception.inputs import prepare
 from roombox.sources.frame import Frame
-from roombox.tracking.follower import Follower
-from roombox.tracking.sight import look
+from roombox.tracking.estimator import Estimator
 from roombox_export.data.labelled import Case, Cases
 from roombox_export.evaluation.edges import edge_counts, edge_scores
 from roombox_export.evaluation.optimisers import OPTIMISERS
@@ -40,16 +41,16 @@ def score_pictures(cases: Cases, engine: Engine, optimiser: str = "pio") -> list
     scores = []
     for load in tqdm(cases, leave=False, disable=None):
         case = load()
-        sight = look(Frame(case.image), engine, None)
-        evidence = sight.solver().evidence
+        frame = prepare(Frame(case.image), engine, None)
+        evidence = frame.maps().evidence
         if optimiser == "pio":
-            result = Follower(None).follow(sight)
+            result = Estimator(None).update(frame)
             layout, tracking, spent = result.layout, result.state == "tracking", result.timings.get("cold", 0.0)
         else:
             started = time.perf_counter()
-            box = OPTIMISERS[optimiser](sight.solver())
+            box = OPTIMISERS[optimiser](Solver(evidence, frame.lens))
             spent = 1e3 * (time.perf_counter() - started)
-            layout, tracking = sight.view.layout(box, evidence.size, 0.0), False
+            layout, tracking = frame.view.layout(box, evidence.size, 0.0), False
         counts = edge_counts(evidence.maps, case.mask)
         scores.append(Scored(*score_layout(case, layout), case.type, tracking, layout, spent, counts))
     return scores

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from roombox.poses import inverse
+from roombox.geometry.poses import inverse
 from roombox.room.room import Room
 
 Sighting = tuple[Room, np.ndarray]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from roombox.layout.box import room_from_camera
-from roombox.poses import pose_of
+from roombox.geometry.box import room_from_camera
+from roombox.geometry.poses import pose_of
 from roombox_export import render
 from roombox_export.render.views import clearance
 

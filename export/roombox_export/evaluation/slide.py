@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from roombox import InputError, Room, Tracker, open_source
-from roombox.poses import inverse
+from roombox.geometry.poses import inverse
 from roombox_export.evaluation.alignment import transformed
 from roombox_export.evaluation.figures import Figures, largest, median, percent
 from roombox_export.evaluation.playback import Options

@@ -6,13 +6,13 @@ import numpy as np
 
 from roombox.engines.contract import Engine
 from roombox.engines.maps import Surface
-from roombox.layout.box import CEILING, FLOOR
+from roombox.geometry.box import CEILING, FLOOR
 from roombox.layout.topologies import Region
+from roombox.perception.inputs import prepare
 from roombox.result import Result
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
-from roombox.tracking.follower import Follower
-from roombox.tracking.sight import look
+from roombox.tracking.estimator import Estimator
 from roombox_export.data.classes import LABELS
 from roombox_export.data.places import Outlined
 from roombox_export.data.sample import Sample
@@ -37,7 +37,7 @@ POLYGON_PAIRINGS: Pairings = {
 
 def solve(image: np.ndarray, engine: Engine) -> Result:
     """All that `roombox.estimate` does."""
-    return Follower(None).follow(look(Frame(image), engine, None))
+    return Estimator(None).update(prepare(Frame(image), engine, None))
 
 
 def surface_ious(

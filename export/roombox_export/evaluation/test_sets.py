@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from roombox.layout.box import face_map, room_from_camera
+from roombox.geometry.box import face_map, room_from_camera
 from roombox.layout.projection import project
 from roombox.layout.topologies import name_regions, topology_with
 from roombox_export.data.labelled import Case, Cases

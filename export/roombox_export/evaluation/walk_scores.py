@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from roombox import Result, Room
-from roombox.poses import inverse
+from roombox.geometry.poses import inverse
 from roombox_export.evaluation.alignment import degrees_of, rotation_errors, transformed, true_from_room
 from roombox_export.evaluation.figures import Figures, largest, median, percent
 from roombox_export.evaluation.playback import Capture

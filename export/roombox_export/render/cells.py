@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roombox.layout.box import CEILING, FLOOR
+from roombox.geometry.box import CEILING, FLOOR
 
 TOUCHING = 1e-7
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from roombox.layout.box import FLOOR
+from roombox.geometry.box import FLOOR
 
 from . import clutter, doors, fittings, workplaces
 from . import materials as m

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roombox.layout.box import CEILING, FLOOR, OUTWARD
+from roombox.geometry.box import CEILING, FLOOR, OUTWARD
 
 from .scene import FACING, POSITION, POWER, SOFTNESS
 

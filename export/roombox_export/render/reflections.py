@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from roombox.layout.box import FLOOR
+from roombox.geometry.box import FLOOR
 
 from .floor import Floor
 from .materials import MIRROR

@@ -6,7 +6,7 @@ from typing import overload
 import cv2
 import numpy as np
 
-from roombox.layout.box import Boxes
+from roombox.geometry.box import Boxes
 
 from .floor import Floor
 from .projector import Projector, infrared

@@ -25,7 +25,7 @@ class Scene:
     walls: np.ndarray
     """N x (face, position, low, high), as in outlines.Wall: four, unless part of the box is cut out."""
     primitives: np.ndarray
-    """One row each. The first six are the room's faces, numbered as in roombox.layout.box."""
+    """One row each. The first six are the room's faces, numbered as in roombox.geometry.box."""
     occluders: np.ndarray
     """The primitives that are large enough to cast shadows."""
     obstacles: np.ndarray

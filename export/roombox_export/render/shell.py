@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roombox.layout.box import OUTWARD
+from roombox.geometry.box import OUTWARD
 
 from . import materials as m
 from .floor_plan import FloorPlan

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roombox.layout.box import ray_from_pixel
+from roombox.geometry.box import ray_from_pixel
 
 from .cells import Cells, single_cell
 from .floor import Floor

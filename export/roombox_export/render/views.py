@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roombox.layout.box import ray_from_pixel, resize_intrinsics, room_from_camera
+from roombox.geometry.box import ray_from_pixel, resize_intrinsics, room_from_camera
 
 from .scene import Scene
 

@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from roombox.engines.maps import FACING, KINDS, LAYOUT_CHANNELS, MAP_SIZE, SURFACES, WALL_MAP, PictureKind, shrink
 from roombox.files import cache_folder
-from roombox.solver.evidence import Evidence
-from roombox.solver.lines import Lines
-from roombox.solver.pio import Solver
-from roombox.solver.priors import Lens
+from roombox.layout.evidence import Evidence
+from roombox.layout.lines import Lines
+from roombox.layout.pio import Solver
+from roombox.layout.priors import Lens
 from roombox_export.data.augment import plain
 from roombox_export.data.cache import Arrays, cached, fingerprint
 from roombox_export.data.classes import ALLOWED_CLASSES, ALLOWED_SURFACES

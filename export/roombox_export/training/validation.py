@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from roombox.engines.maps import MAP_SIZE, shrink
-from roombox.solver.evidence import Evidence
-from roombox.solver.pio import Solver
-from roombox.tracking.view import view_of
+from roombox.layout.evidence import Evidence
+from roombox.layout.pio import Solver
+from roombox.perception.view import view_of
 from roombox_export.data.renders import HELD_OUT, rendered_rooms
 from roombox_export.evaluation.metrics import confusion, mean_iou
 from roombox_export.evaluation.scoring import score_layout

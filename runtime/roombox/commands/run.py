@@ -22,9 +22,9 @@ from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs import writers
 from roombox.outputs.contract import Writer
 from roombox.outputs.folder import NUMBERED, FolderWriter, output_names
-from roombox.outputs.gltf import check_gltf_name
 from roombox.outputs.summary import SummaryWriter
 from roombox.result import Result
+from roombox.room.gltf import check_gltf_name
 from roombox.sources.frame import Frame, Source
 from roombox.sources.open import files_of, open_source
 from roombox.sources.stills import FolderSource, PictureSource
@@ -54,7 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     camera = parser.add_argument_group("camera and room").add_argument
     camera("--camera", type=Path, metavar="FILE", help="a calibration file: ROS, OpenCV, Kalibr and others")
     camera("--camera-index", type=int, default=0, metavar="N", help="which camera of that file (default: 0)")
-    camera("--camera-size", type=dimensions, metavar="WxH", help="the calibrated size, if that file has none or several")
+    camera(
+        "--camera-size", type=dimensions, metavar="WxH", help="the calibrated size, if that file has none or several"
+    )
     camera("--camera-height", type=float, metavar="METRES", help="above the floor; puts the room in metres")
     camera("--room", type=Path, metavar="FILE", help="a saved room to go on with; needs poses, as a bag has")
     bag = parser.add_argument_group("bags").add_argument

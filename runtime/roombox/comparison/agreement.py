@@ -12,12 +12,12 @@ from roombox.engines.maps import shrink
 from roombox.engines.onnx_runtime import run_on_cpu
 from roombox.engines.reference import TOLERANCES, Reference, map_difference
 from roombox.errors import ModelError
+from roombox.layout.evidence import Evidence
 from roombox.layout.layout import Layout
+from roombox.layout.pio import Solver
+from roombox.layout.priors import Lens
 from roombox.layout.projection import project
 from roombox.layout.topologies import Region
-from roombox.solver.evidence import Evidence
-from roombox.solver.pio import Solver
-from roombox.solver.priors import Lens
 from roombox.sources.open import open_source
 
 Network = Callable[[np.ndarray], np.ndarray]

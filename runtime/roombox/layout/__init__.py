@@ -1,1 +1,1 @@
-"""What a room looks like in a picture: topologies, the box behind them, layouts and their errors."""
+"""From maps to a layout: the 11 topologies, and physics-inspired optimisation (PIO) of the box behind them."""

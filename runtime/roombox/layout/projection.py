@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from roombox.layout.box import EDGE_FACES, visible_segments
+from roombox.geometry.box import EDGE_FACES, visible_segments
 from roombox.layout.layout import Edge, Layout
 from roombox.layout.topologies import Region, Topology, name_regions, topology_with
 

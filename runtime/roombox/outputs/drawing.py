@@ -3,17 +3,15 @@
 import cv2
 import numpy as np
 
+from roombox.room.face import FACE_COLOURS
+
 Colour = tuple[int, int, int]
 
-# BGR, from the Okabe-Ito palette, whose colours stay apart for colour-blind eyes.
-EDGE_COLOURS = {"wall-floor": (0, 159, 230), "wall-wall": (233, 180, 86), "wall-ceiling": (167, 121, 204)}
-FACE_COLOURS = {label: EDGE_COLOURS[f"wall-{label}"] for label in ("floor", "wall", "ceiling")}
+EDGE_COLOURS = {f"wall-{label}": colour for label, colour in FACE_COLOURS.items()}
 DARK, WHITE = (24, 24, 24), (255, 255, 255)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 # Fractional bits: edges that snap to whole pixels shimmer in a video.
 SHIFT = 4
-TRIANGLES = ((0, 1, 2), (0, 2, 3))
-"""A face's four corners as two triangles, wound as its polygon is."""
 
 # OpenCV 4 and 5 draw this font at different sizes.
 _DIGIT_HEIGHT = cv2.getTextSize("0", FONT, 1, 1)[0][1]

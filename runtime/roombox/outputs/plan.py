@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from roombox.errors import InputError
-from roombox.layout.box import FLOOR, OUTWARD
+from roombox.geometry.box import FLOOR, OUTWARD
 from roombox.outputs.drawing import DARK, FACE_COLOURS, SHIFT, WHITE, draw_label, fixed_point
 
 if TYPE_CHECKING:

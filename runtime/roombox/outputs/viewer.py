@@ -19,9 +19,9 @@ from roombox.environment import default_variable
 from roombox.errors import OutputError
 from roombox.files import growing
 from roombox.outputs.contract import Writer
-from roombox.outputs.drawing import EDGE_COLOURS, FACE_COLOURS, TRIANGLES, WHITE
+from roombox.outputs.drawing import EDGE_COLOURS, WHITE
 from roombox.outputs.overlay import caption
-from roombox.room.face import Changes, Face
+from roombox.room.face import FACE_COLOURS, TRIANGLES, Changes, Face
 
 if TYPE_CHECKING:
     from roombox.result import Result

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from roombox.poses import pose_of
-from roombox.quaternions import quaternion_of
+from roombox.geometry.poses import pose_of
+from roombox.geometry.quaternions import quaternion_of
 from roombox.room.platforms import Platform, ReferenceFrame, platform_named
 
 if TYPE_CHECKING:

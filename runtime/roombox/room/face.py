@@ -5,11 +5,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from roombox.layout.box import FLOOR, OUTWARD
+from roombox.geometry.box import FLOOR, OUTWARD
 
 NAMES = ("wall+x", "wall+y", "wall-x", "wall-y", "floor", "ceiling")
 SIDES = ("left", "right", "bottom", "top")
 """A face's edges toward its -x, +x, -y and +y."""
+TRIANGLES = ((0, 1, 2), (0, 2, 3))
+"""A face's four corners as two triangles, wound as its polygon is."""
+FACE_COLOURS = {"floor": (0, 159, 230), "wall": (233, 180, 86), "ceiling": (167, 121, 204)}
+"""BGR, from the Okabe-Ito palette, whose colours stay apart for colour-blind eyes."""
 
 _UP = np.array([[0, 0, 1]] * 4 + [[0, 1, 0]] * 2, dtype=float)
 AXES = np.stack([np.cross(_UP, -OUTWARD), _UP, -OUTWARD], axis=2) + 0.0
@@ -41,7 +45,7 @@ class Face:
 
     @property
     def index(self) -> int:
-        """Its place in NAMES."""
+        """Its place in NAMES: which way it faces."""
         return int((OUTWARD @ self.room_from_face[:3, 2]).argmin())
 
     @property

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from roombox.errors import InputError
-from roombox.poses import as_pose, pose_of
-from roombox.quaternions import rotation_of
+from roombox.geometry.poses import as_pose, pose_of
+from roombox.geometry.quaternions import rotation_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

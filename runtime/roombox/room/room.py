@@ -12,7 +12,7 @@ from roombox.errors import InputError, ScaleError
 from roombox.room.face import Face
 
 if TYPE_CHECKING:
-    from roombox.camera import Camera
+    from roombox.geometry.camera import Camera
     from roombox.room.anchors import Anchor
 
 ScaleSource = Literal["camera_height", "depth", "poses", "stereo"]
@@ -31,7 +31,7 @@ class Hit:
 
 @dataclass(frozen=True, eq=False)
 class Room:
-    """A box, as far as it has been seen.
+    """A floor, a ceiling and any number of walls, as far as they have been seen.
 
     Its frame is right-handed, with z up and x and y along the walls. The origin is the floor under the camera at
     first lock. Lengths are in metres, or in camera heights where `scale_source` is None.
@@ -50,13 +50,14 @@ class Room:
 
     @property
     def size(self) -> np.ndarray:
-        """(x, y, z); NaN along an axis until both its faces were seen."""
+        """(x, y, z) of the box round it; NaN along an axis until both its faces were seen."""
         bounds = np.full((2, 3), np.nan)
         for face in self.faces:
             inward, origin = face.room_from_face[:3, 2:].T
             axis = np.abs(inward).argmax()
-            bounds[int(inward[axis] < 0), axis] = origin[axis]
-        return bounds[1] - bounds[0]
+            side = int(inward[axis] < 0), axis
+            bounds[side] = np.fmax(bounds[side], -inward[axis] * origin[axis])
+        return bounds.sum(axis=0)
 
     @property
     def size_text(self) -> str:
@@ -117,7 +118,7 @@ class Room:
 
     def save_gltf(self, path: str | os.PathLike[str]) -> None:
         """Write the faces as a .glb or .gltf mesh: y up, in metres, facing inward."""
-        from roombox.outputs.gltf import save_gltf
+        from roombox.room.gltf import save_gltf
 
         save_gltf(self, path)
 

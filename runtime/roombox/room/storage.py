@@ -7,10 +7,10 @@ from typing import Any, get_args
 
 import numpy as np
 
-from roombox.camera import Camera
 from roombox.errors import InputError
 from roombox.files import replacing
-from roombox.poses import as_pose
+from roombox.geometry.camera import Camera
+from roombox.geometry.poses import as_pose
 from roombox.room.face import AXES, SIDES, Face, label_of
 from roombox.room.room import Room, ScaleSource
 from roombox.small_files import excerpt, read_small_file
@@ -44,8 +44,8 @@ def _room(stored: dict[str, Any]) -> Room:
     if stored["scale_source"] not in (None, *get_args(ScaleSource)):
         raise ValueError(f"its scale_source is {stored['scale_source']!r}")
     faces, world = tuple(_face(face) for face in stored["faces"]), stored["world_from_room"]
-    if len({face.index for face in faces}) < len(faces):
-        raise ValueError("two of its faces are the same side of the box")
+    if len({face.id for face in faces}) < len(faces):
+        raise ValueError("two of its faces have the same id")
     return Room(
         str(stored["id"]),
         faces,
@@ -63,5 +63,5 @@ def _face(stored: dict[str, Any]) -> Face:
     numbers = float(stored["confidence"]), float(stored["distance_uncertainty"])
     aligned = any(np.allclose(pose[:3, :3], axes) and stored["label"] == label_of(i) for i, axes in enumerate(AXES))
     if not aligned or not np.isfinite([*polygon.flat, *numbers]).all() or not set(stored["seen_edges"]) <= set(SIDES):
-        raise ValueError(f"{stored['id']!r} is no face of a box")
+        raise ValueError(f"{stored['id']!r} is not square to the room")
     return Face(str(stored["id"]), stored["label"], pose, polygon, *numbers, tuple(stored["seen_edges"]))

@@ -3,9 +3,6 @@
 Reading needs no ROS at all. Each function that makes a message imports its ROS 2 package when it is called.
 """
 
-from roombox.ros.camera_info import camera_from_message
-from roombox.ros.frames import seconds_from_stamp
-from roombox.ros.images import depth_from_message, image_from_message
 from roombox.ros.markers import markers_message
 from roombox.ros.messages import (
     box_message,
@@ -15,7 +12,10 @@ from roombox.ros.messages import (
     room_pose_message,
     transform_message,
 )
-from roombox.ros.poses import matrix_from_message
+from roombox.sources.messages.camera_info import camera_from_message
+from roombox.sources.messages.frames import seconds_from_stamp
+from roombox.sources.messages.images import depth_from_message, image_from_message
+from roombox.sources.messages.poses import matrix_from_message
 
 __all__ = [
     "box_message",

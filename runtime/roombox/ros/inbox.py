@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from roombox.ros.frames import LATE_DEPTH_SECONDS, closest_in_time, seconds_from_stamp
+from roombox.sources.messages.frames import LATE_DEPTH_SECONDS, closest_in_time, seconds_from_stamp
 from roombox.stereo.source import SAME_MOMENT_SECONDS
 
 _INFO_WAIT_SECONDS = 1.0

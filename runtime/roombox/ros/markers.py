@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roombox.outputs.drawing import FACE_COLOURS, TRIANGLES
+from roombox.room.face import FACE_COLOURS, TRIANGLES
 from roombox.ros.messages import room_pose_message
 
 if TYPE_CHECKING:

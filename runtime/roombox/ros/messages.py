@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roombox.errors import InputError
+from roombox.geometry.poses import inverse, pose_of
+from roombox.geometry.quaternions import quaternion_of
 from roombox.outputs.overlay import caption
-from roombox.poses import inverse, pose_of
-from roombox.quaternions import quaternion_of
 from roombox.sources.pictures import as_image
 
 if TYPE_CHECKING:

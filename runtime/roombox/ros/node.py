@@ -27,12 +27,12 @@ from roombox import ros
 from roombox.errors import InputError, RoomboxError
 from roombox.interrupts import terminate_as_interrupt
 from roombox.outputs.overlay import draw_result
-from roombox.ros.camera_info import info_topic_of, is_rectified
-from roombox.ros.frames import LATE_DEPTH_SECONDS, doubt_about_axes, frame_from_messages
-from roombox.ros.images import TRANSPORT
 from roombox.ros.inbox import Delivery, Inbox
-from roombox.ros.registration import Lenses, registered_depth
 from roombox.ros.settings import Settings
+from roombox.sources.messages.camera_info import info_topic_of, is_rectified
+from roombox.sources.messages.frames import LATE_DEPTH_SECONDS, doubt_about_axes, frame_from_messages
+from roombox.sources.messages.images import TRANSPORT
+from roombox.sources.messages.registration import Lenses, registered_depth
 
 if TYPE_CHECKING:
     from roombox.ros.tf import Tf

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.time import Time
 from tf2_ros import Buffer, TransformBroadcaster, TransformException, TransformListener
 
-from roombox.ros.poses import matrix_from_message
+from roombox.sources.messages.poses import matrix_from_message
 
 
 class Tf:

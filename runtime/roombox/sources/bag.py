@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from roombox.camera import Camera
 from roombox.errors import InputError
-from roombox.ros.camera_info import camera_from_message, is_rectified
-from roombox.ros.frames import doubt_about_axes, frame_from_messages, seconds_from_stamp
-from roombox.ros.images import image_from_message, video_codec_of
-from roombox.ros.tf_tree import TransformTree
+from roombox.geometry.camera import Camera
 from roombox.sources.bag_depth import DepthTopic, Picture, choose_depth
 from roombox.sources.bag_file import BagFile, Record
 from roombox.sources.bag_topics import choose_topics, info_for
 from roombox.sources.bag_video import with_video_decoded
 from roombox.sources.frame import Frame
+from roombox.sources.messages.camera_info import camera_from_message, is_rectified
+from roombox.sources.messages.frames import doubt_about_axes, frame_from_messages, seconds_from_stamp
+from roombox.sources.messages.images import image_from_message, video_codec_of
+from roombox.sources.messages.tf_tree import TransformTree
 from roombox.sources.skipping import skip_damaged
 
 # A picture's pose and depth may be recorded after it, so it waits for them.

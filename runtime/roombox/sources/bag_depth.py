@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from roombox.camera import Camera
 from roombox.errors import InputError
-from roombox.ros.frames import DEPTH_TOLERANCE_SECONDS, LATE_DEPTH_SECONDS
-from roombox.ros.registration import Lenses, registered_depth, says_aligned
-from roombox.ros.tf_tree import TransformTree
+from roombox.geometry.camera import Camera
 from roombox.sources.bag_file import BagFile
 from roombox.sources.bag_topics import named_topic
+from roombox.sources.messages.frames import DEPTH_TOLERANCE_SECONDS, LATE_DEPTH_SECONDS
+from roombox.sources.messages.registration import Lenses, registered_depth, says_aligned
+from roombox.sources.messages.tf_tree import TransformTree
 
 _log = logging.getLogger(__name__)
 _KEPT_MESSAGES, _TRIED_MESSAGES = 90, 10

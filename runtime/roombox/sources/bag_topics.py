@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from roombox.errors import InputError
-from roombox.ros.camera_info import info_topic_of
-from roombox.ros.images import DEPTH_ENCODINGS, TRANSPORT, encoding_of
 from roombox.sources.bag_file import CAMERA_INFO, IMAGES, BagFile
+from roombox.sources.messages.camera_info import info_topic_of
+from roombox.sources.messages.images import DEPTH_ENCODINGS, TRANSPORT, encoding_of
 
 _log = logging.getLogger(__name__)
 

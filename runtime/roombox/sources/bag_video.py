@@ -9,8 +9,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from roombox.errors import InputError
-from roombox.ros.frames import seconds_from_stamp
 from roombox.sources.bag_file import Record
+from roombox.sources.messages.frames import seconds_from_stamp
 from roombox.sources.pictures import MAX_PIXELS
 
 _DECODERS = {"H.264": "h264", "H.265": "hevc", "VP9": "vp9", "AV1": "libdav1d"}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 if TYPE_CHECKING:
-    from roombox.camera import Camera
+    from roombox.geometry.camera import Camera
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from roombox.poses import inverse
-from roombox.quaternions import quaternion_of
-from roombox.ros.poses import matrix_from_message
+from roombox.geometry.poses import inverse
+from roombox.geometry.quaternions import quaternion_of
+from roombox.sources.messages.poses import matrix_from_message
 
 _STREAM = re.compile(r"/(device_\d+/sensor_\d+/[A-Za-z]+_\d+)/")
 # As the maker's own ROS driver names them.

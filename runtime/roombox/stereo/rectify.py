@@ -6,9 +6,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from roombox.camera import Camera
 from roombox.engines.maps import shrink
-from roombox.layout.box import pixel_grid, ray_from_pixel
+from roombox.geometry.box import pixel_grid, ray_from_pixel
+from roombox.geometry.camera import Camera
 from roombox.stereo.rig import StereoRig
 from roombox.stereo.rows import check_same_size
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from roombox.camera import Camera
 from roombox.errors import InputError
-from roombox.poses import as_pose
+from roombox.geometry.camera import Camera
+from roombox.geometry.poses import as_pose
 
 if TYPE_CHECKING:
     from roombox.stereo.parameters import Parameters

@@ -5,13 +5,13 @@ import os
 import cv2
 import numpy as np
 
-from roombox.camera import Camera
-from roombox.camera_files.fields import Fields, Sections, cameras_in
-from roombox.camera_files.intrinsics import camera_from_fields, camera_from_matrix
-from roombox.camera_files.lens import stated_model
-from roombox.camera_files.reader import blaming, cameras_at, read_sections
 from roombox.errors import InputError
-from roombox.poses import as_pose, inverse, pose_of
+from roombox.geometry.camera import Camera
+from roombox.geometry.camera_files.fields import Fields, Sections, cameras_in
+from roombox.geometry.camera_files.intrinsics import camera_from_fields, camera_from_matrix
+from roombox.geometry.camera_files.lens import stated_model
+from roombox.geometry.camera_files.reader import blaming, cameras_at, read_sections
+from roombox.geometry.poses import as_pose, inverse, pose_of
 
 Parts = tuple[Camera, Camera, np.ndarray]
 """The left and right cameras, and right_from_left."""

@@ -5,8 +5,8 @@ import os
 import cv2
 import numpy as np
 
-from roombox.camera import Camera
 from roombox.errors import InputError
+from roombox.geometry.camera import Camera
 from roombox.sources.pictures import as_image
 from roombox.stereo.hog import cell_of_pixels, hog
 from roombox.stereo.parameters import Parameters, as_parameters

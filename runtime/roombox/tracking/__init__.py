@@ -1,1 +1,1 @@
-"""From frame to frame: the camera's motion, a box that builds up over time, and its scale."""
+"""The steps that each frame goes through, and which room it belongs to."""

@@ -3,29 +3,32 @@
 from collections.abc import Callable
 from itertools import count
 
+from roombox.perception.inputs import PreparedFrame
 from roombox.result import Result
 from roombox.sources.frame import Frame
-from roombox.tracking.sight import Sight
 
 
 class Prefetcher:
     """A wrong guess costs only time: the tracker runs the network itself where it must."""
 
-    def __init__(self, look: Callable[[Frame], Sight], follow: Callable[[Sight], Result], live: bool) -> None:
+    def __init__(
+        self, prepare: Callable[[Frame], PreparedFrame], follow: Callable[[PreparedFrame], Result], live: bool
+    ) -> None:
         """Any frame of a `live` source may be the one that is not dropped, so all of those are run."""
-        self._look, self._follow, self._live = look, follow, live
+        self._prepare, self._follow, self._live = prepare, follow, live
         self._numbers = count()
-        self._last, self._gap = -1, 1
+        self._last, self._gap, self._roll = -1, 1, 0
 
-    def perceive(self, frame: Frame) -> tuple[int, Sight]:
-        number, sight = next(self._numbers), self._look(frame)
+    def perceive(self, frame: Frame) -> tuple[int, PreparedFrame]:
+        number, prepared = next(self._numbers), self._prepare(frame)
         if self._live or (number - self._last) % self._gap == 0:
-            sight.prefetch()
-        return number, sight
+            prepared.prefetch(self._roll)
+        return number, prepared
 
-    def follow(self, numbered: tuple[int, Sight]) -> Result:
-        number, sight = numbered
-        result = self._follow(sight)
-        if sight.consulted:
+    def follow(self, numbered: tuple[int, PreparedFrame]) -> Result:
+        number, prepared = numbered
+        result = self._follow(prepared)
+        if prepared.consulted:
+            self._roll = prepared.consulted.roll
             self._last, self._gap = number, number - self._last
         return result

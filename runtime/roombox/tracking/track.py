@@ -1,211 +1,254 @@
-"""One room, followed for as long as each frame leads on from the last."""
+"""One unbroken stretch of frames in one room: odometry on every frame, and the map's update on keyframes."""
 
-from dataclasses import replace
+import hashlib
 
-import cv2
 import numpy as np
 
-from roombox.engines.maps import MAP_SIZE
-from roombox.layout.box import CEILING, FLOOR, OUTWARD, Boxes
-from roombox.poses import inverse
-from roombox.solver.confidence import CONFIDENT, confidence
-from roombox.solver.evidence import Fit
-from roombox.solver.lines import Lines
-from roombox.solver.motion import DAMPING, FARTHEST
-from roombox.solver.starts import nearness_out_of_sight, neighbours
-from roombox.tracking.belief import Belief
-from roombox.tracking.egomotion import STILL, Motion, measure_motion
-from roombox.tracking.flow import Flow
-from roombox.tracking.fusion import Fusion
-from roombox.tracking.pace import Pace
-from roombox.tracking.placement import Placement
-from roombox.tracking.scale import Scale
-from roombox.tracking.sight import Sight
-from roombox.tracking.timing import timed
+from roombox.engines.maps import MAP_SIZE, PictureKind, Surface
+from roombox.geometry.box import FLOOR, OUTWARD, Boxes
+from roombox.geometry.poses import inverse, pose_of, rotation_matrix, rotation_vector
+from roombox.layout.motion import FARTHEST
+from roombox.mapping.observations import Row, Sensor, observe_edges, observe_open_floor, observe_points, rays_of
+from roombox.mapping.orientation import nearest_quarter_turn
+from roombox.mapping.room_map import RoomMap
+from roombox.odometry.features import Picture
+from roombox.odometry.host import Host
+from roombox.odometry.visual import Odometry, Source, Triangulated
+from roombox.perception.depth import depth_at, depth_points
+from roombox.perception.inputs import PreparedFrame
+from roombox.perception.timing import timed
+from roombox.perception.upright import roll_of
+from roombox.room.room import Room
+from roombox.settings import Settings
+from roombox.tracking.picture_box import PictureBox, solve_cold
 
-_SPACING = 1.2
-_FRESH_VIEW = 6.0
-"""Map pixels of motion after which the network's errors count as new ones."""
-_CORRECT_AFTER = (5.0, 0.2, 3)
-"""Map pixels of motion, seconds, or frames. Until then the network would only repeat itself."""
-_ENTERING_SHARES = (0.02, 0.08, 0.22)
-_CHANGE_VOTES = 3.0
-"""Energy that a face's coming or going must win, over the last few frames, to be believed."""
-_LOYALTY = 1.5
-"""More of it for each confident look that a face has had."""
-_WELL_SEEN = 3.0
-"""A face with this many confident looks is moved out of view rather than forgotten."""
-_VOTE_MEMORY = 0.6
-_CONFIDENCE_SECONDS = 0.15
-_HYSTERESIS = 0.75
-_WORTH_RECORDING = 0.45
-"""A face's median can afford looks of this confidence, though no room begins on them."""
-_LINES_AFTER = 10.0
-"""Map pixels of motion. Finding lines costs as much as the network does."""
-_LEAST_ZOOM_VARIANCE = 0.01
-
-
-def _turned(box: Boxes, turn: np.ndarray) -> Boxes:
-    return Boxes(box.rotation @ cv2.Rodrigues(turn)[0], box.nearness, box.intrinsics)
+_ACROSS = np.column_stack([np.linspace(0, MAP_SIZE[0], 9), np.full(9, MAP_SIZE[1] / 2)])
+_COLD_SIGMA, _DOUBTFUL_SIGMA = 0.025, 0.1
+"""Radians, of a cold solve's rotation."""
 
 
 class Track:
-    def __init__(self, sight: Sight, belief: Belief, placement: Placement, level: bool) -> None:
-        """`level`: the camera stays at one height."""
-        self.belief, self.placement = belief, placement
-        self.flow = Flow(sight)
-        self._fusion = Fusion(sight.solver().evidence)
+    def __init__(self, frame: PreparedFrame, host: Host, camera_height: float | None, settings: Settings) -> None:
+        """Start a new map from a cold solve."""
+        box, self.maps = solve_cold(frame, frame.up)
+        self.picture_box, self.lens = PictureBox(box, self.maps), frame.lens
+        sigma = _COLD_SIGMA if self.picture_box.confident else _DOUBTFUL_SIGMA
+        self.map = RoomMap(box.rotation[0], sigma, camera_height, settings)
+        zoom_sigma = 0 if frame.lens.known else 0.08 if frame.lens.stated else 0.2
+        self.odometry = Odometry(Picture(frame.grey), box.intrinsics[0], zoom_sigma, settings)
         self.left = False
-        """The camera has passed through a face, as at a doorway."""
-        self.moving = False
-        self.guess: Boxes | None = None
-        """While the track is in doubt, a box that suits the picture better and owes nothing to the room."""
-        self._pace = Pace(level)
-        self._votes = np.zeros(6)
-        self._host = sight.world_from_camera
-        fit = sight.solver().evidence.fit(belief.box)
-        self._uncorrected = np.zeros(3)
-        """Counted as in _CORRECT_AFTER."""
-        self._zoom = np.zeros(2)
-        """Meanwhile: the sum of the measured zooms, each times its information, and the sum of that."""
-        self._unreviewed: tuple[Sight, float, float] | None = None
-        self._since_lines = _LINES_AFTER
-        self.confidence = confidence(sight.solver().evidence, fit)
-        self.confident = self.confidence >= CONFIDENT
-        self._record(sight, fit, 2.0)
+        """The camera has passed through a wall."""
+        self.keyframe, self.keyframes = 0, 0
+        """The latest keyframe's number in the map, and how many this track has made."""
+        self._host, self._settings, self._camera_height = host, settings, camera_height
+        self._odometry_from_world: np.ndarray | None = None
+        self._unseen, self._since_lines, self._since_cold = 0, settings.lines_shift, 0
+        self._had_depth = False
+        self._first: PreparedFrame | None = frame
+        self._link(frame)
+        self._map_keyframe(frame, None, 2.0 if self.picture_box.confident else 1.0)
 
-    @staticmethod
-    def cold(sight: Sight, camera_height: float | None) -> "Track":
-        solver = sight.solver()
-        box = solver.square_up(solver.cold(), Lines(sight.grey, solver.evidence.size))
-        shown = solver.evidence.fit(box).areas[0] > 0
-        belief = Belief.from_solution(box, solver.load(box, _SPACING).stiffness[0] + DAMPING, shown)
-        return Track(sight, belief, Placement(Scale(camera_height)), level=camera_height is not None)
+    def enter(self, room_map: RoomMap, pose: np.ndarray, frame: PreparedFrame, sigma: float) -> None:
+        """Go on in an earlier map, in which this frame has this pose. `sigma` is in radians."""
+        factor = 1.0 if self.map.hosted else room_map.planes.height / self.map.planes.height
+        self.odometry.rescale(factor)
+        self.map, self.left = room_map, False
+        room_map.keyframes.place(pose, sigma, 3 * sigma)
+        self._link(frame)
+        self.picture_box.solve(frame, self.maps, self._predicted(), self.picture_box.box)
+        self._map_keyframe(frame, None, 1.0)
 
-    def follow(self, sight: Sight, seconds: float, timings: dict[str, float]) -> bool:
-        """Carry the box on to a frame this much later, and correct it if that is due. False if it does not lead on.
+    @property
+    def sure(self) -> bool:
+        """Whether the camera's pose in the map is to be trusted."""
+        steady = self.map.keyframes.rotation_sigma < self._settings.tracking_rotation_sigma
+        return steady and (self.map.squared or self.picture_box.confident)
 
-        A correction, its review and the search for lines fall on different frames, so that none takes long.
-        """
-        busy = self._unreviewed is not None
-        self._review(timings)
-        with timed(timings, "motion"):
-            motion = self.carry(sight, seconds)
-        if motion is None:
-            return False
-        blind = self.moving and motion.zoom is None
-        if blind or sight.depth is not None or (self._uncorrected >= _CORRECT_AFTER).any():
-            self._correct(sight, timings)
-            busy = True
-            if sight.depth is not None:
-                self._review(timings)
-        if self._since_lines > _LINES_AFTER * (1.5 if busy else 1):
-            with timed(timings, "lines"):
-                self.belief.correct(Lines(sight.grey, MAP_SIZE).load(self.belief.box, sight.lens.known), 1, None)
-            self._since_lines = 0
+    def follow(self, frame: PreparedFrame, keyframe_wanted: bool = False) -> bool:
+        """Take the next frame. False if its motion cannot be told."""
+        odometry, settings = self.odometry, self._settings
+        with timed(frame.timings, "motion"):
+            if self._first:
+                self._begin(self._first)
+            host, before = self._host_pose(frame), odometry.pose
+            if host is not None and self._odometry_from_world is not None:
+                host = self._odometry_from_world @ host
+            else:
+                host = None
+            if not odometry.track(None if frame.featureless else Picture(frame.grey), host, not self._host.lag):
+                return False
+            if odometry.source is not Source.HOST:
+                self._link(frame)
+            self._move(before)
+        if frame.featureless:
+            return True
+        self._unseen += 1
+        refresh = self._unseen >= settings.refresh_frames
+        wanted = keyframe_wanted or (frame.depth is not None and not self._had_depth)
+        if wanted or odometry.wants_keyframe or (refresh and odometry.shift > 0.6 * settings.keyframe_shift):
+            self._add_keyframe(frame)
+        elif refresh:
+            self.maps, self._unseen = frame.maps(self._roll(frame)), 0
+            with timed(frame.timings, "solve"):
+                self.picture_box.review(self.maps)
         return True
 
-    def _correct(self, sight: Sight, timings: dict[str, float]) -> None:
-        solver, (shift, seconds, _) = sight.solver(), self._uncorrected
+    def _begin(self, first: PreparedFrame) -> None:
+        """This waits for a second frame, so that a lone picture does not pay for it."""
+        self._first = None
+        self.odometry.replenish(lambda places: self._expected_depths(first, places))
+
+    def _host_pose(self, frame: PreparedFrame) -> np.ndarray | None:
+        return None if self._host.rejected else frame.world_from_camera
+
+    def _link(self, frame: PreparedFrame) -> None:
+        """Tie the host's world to the odometry: at the first pose, and after a jump."""
+        if (host := self._host_pose(frame)) is not None:
+            if not self.map.hosted and self.map.planes.unit is None:
+                self.map.forget()
+            self._odometry_from_world, self.map.hosted = self.odometry.pose @ inverse(host), True
+
+    def _move(self, before: np.ndarray) -> None:
+        """Carry the map's camera and the box along with the odometry."""
+        if self.odometry.pose is before:
+            return
+        step, settings = inverse(before) @ self.odometry.pose, self._settings
+        drifts = {Source.HOST: settings.host_drift, Source.POINTS: settings.visual_drift}
+        by_travel, by_turn = drifts.get(self.odometry.source, settings.blind_drift)
+        travel, turn = np.linalg.norm(step[:3, 3]), np.linalg.norm(rotation_vector(step[:3, :3]))
+        position = self.map.pose[:3, 3]
+        self.map.keyframes.predict(step, by_turn**2 * (turn + travel / 2), by_travel**2 * (travel + turn / 10))
+        self.picture_box.carry(step)
+        self.left = self.map.id is not None and self.map.left_by(position)
+
+    def _roll(self, frame: PreparedFrame) -> int:
+        return roll_of(self.map.pose[2, :3] if frame.up is None else frame.up, self.maps.roll)
+
+    def _add_keyframe(self, frame: PreparedFrame) -> None:
+        odometry, shift = self.odometry, self.odometry.shift
+        self.maps, self._unseen = frame.maps(self._roll(frame)), 0
+        with timed(frame.timings, "motion"):
+            seen = None if odometry.seen_pose is None else inverse(odometry.keyframes[-1]) @ odometry.seen_pose
+            if self._host.check(seen, odometry.typical_inverse_depth):
+                self._distrust_host()
+            before = odometry.pose
+            triangulated = odometry.add_keyframe(steady=self.map.hosted)
+            self._move(before)
+            if odometry.source is not Source.HOST:
+                self._link(frame)
         # A still camera shows nothing new, so its corners stay exactly where they are.
         if shift:
-            with timed(timings, "solve"):
-                fused = replace(solver, evidence=self._fusion.add(solver.evidence, self.belief.box, shift))
-                weighted, information = self._zoom
-                zoom = (weighted / information, 1 / information) if information else None
-                self.belief.correct(fused.load(self.belief.box, _SPACING), min(shift / _FRESH_VIEW, 1), zoom)
-                self.guess = self.guess and fused.relax(self.guess, (_SPACING,))
-        self._unreviewed = sight, shift, seconds
-        self._uncorrected[:] = self._zoom[:] = 0
-
-    def _review(self, timings: dict[str, float]) -> None:
-        """Weigh the last corrected box against its neighbours, and take note of what was seen."""
-        if self._unreviewed:
-            with timed(timings, "review"):
-                self._weigh(*self._unreviewed)
-            self._unreviewed = None
-
-    def _weigh(self, sight: Sight, shift: float, seconds: float) -> None:
-        evidence = self._fusion.evidence if shift else sight.solver().evidence
-        weight = min(shift / _FRESH_VIEW, 1.0)
-        boxes = neighbours(evidence, self.belief.box, _ENTERING_SHARES) if shift else self.belief.box
-        fit = evidence.fit(boxes)
-        self.confidence += (confidence(evidence, fit) - self.confidence) * (1 - np.exp(-seconds / _CONFIDENCE_SECONDS))
-        self.confident = self.confidence >= CONFIDENT * (_HYSTERESIS if self.confident else 1)
-        self._record(sight, fit, weight)
-        if self.guess and (self.confident or (shift and evidence.fit(self.guess).energy[0] > fit.energy[0])):
-            self.guess = None
-        self._change_topology(boxes, fit.energy[0] - fit.energy, weight, fit.areas[0] > 0)
-
-    def predicted(self, seconds: float) -> Boxes:
-        """The box if the camera went on turning unseen."""
-        return _turned(self.belief.box, self._pace.spin * seconds)
-
-    def carry(self, sight: Sight, seconds: float) -> Motion | None:
-        """Move the box by the camera's motion. None if that cannot be measured, or leads out of the box."""
-        host, box = sight.world_from_camera, self.belief.box
-        reported = None if host is None or self._host is None else inverse(self._host) @ host
-        hosted = reported is not None
-        metres = self.placement.metres_per_unit() if hosted else None
-        expected = self._pace.expect(box, seconds, reported, metres and metres[0])
-        motion = measure_motion(self.flow, sight, box, expected, hosted)
-        if motion is None:
-            return None
-        self._host, self.moving = host, motion is not STILL
-        taken = expected if metres or (hosted and motion is STILL) else motion
-        step, covariance = self._pace.take(taken, box, seconds, hosted)
-        if taken is not STILL:
-            self.left = not self.belief.move(taken.turn, step, covariance) or self._passed_a_face()
-            self._fusion.move(taken.turn, step)
-            self.guess = self.guess and _turned(self.guess, taken.turn)
-        self._unreviewed = None
-        self._uncorrected += (motion.shift, seconds, 1)
-        self._since_lines += motion.shift
-        if motion.zoom:
-            self._zoom += np.array([motion.zoom[0], 1]) / (4 * motion.zoom[1] + _LEAST_ZOOM_VARIANCE)
-        return None if self.left else motion
-
-    def _passed_a_face(self) -> bool:
-        """Whether the camera is behind a well seen face, though the box gave way. Behind any other, that was wrong."""
-        survey = self.placement.survey
-        behind = (survey.support > 0) & (OUTWARD @ self.belief.position > survey.offsets)
-        if behind[FLOOR] or (survey.support[behind] >= _WELL_SEEN).any():
-            return True
-        for face in np.flatnonzero(behind).tolist():
-            survey.forget(face)
-        return False
-
-    def _record(self, sight: Sight, fit: Fit, weight: float) -> None:
-        if self.confidence > _WORTH_RECORDING:
-            placement, belief = self.placement, self.belief
-            placement.survey.observe(MAP_SIZE, belief, fit, max(weight, 0.1))
-            placement.scale.observe(sight, belief.box, self.flow)
-
-    def _change_topology(self, boxes: Boxes, gains: np.ndarray, weight: float, shown: np.ndarray) -> None:
-        """Let a face come or go once several frames agree. Rows after the first each change one face."""
-        if len(boxes) == 1:
-            return
-        table = np.where(boxes.nearness[1:] != boxes.nearness[0], gains[1:, None], -np.inf)
-        self._votes = np.maximum(_VOTE_MEMORY * self._votes + table.max(axis=0) * min(2 * weight, 1), 0)
-        survey = self.placement.survey
-        margin = self._votes / (_CHANGE_VOTES + _LOYALTY * np.minimum(survey.support, 20))
-        face = int(margin.argmax())
-        if margin[face] > 1:
-            self._votes[:] = 0
-            self._change_face(face, boxes[[1 + int(table[:, face].argmax())]], shown)
-
-    def _change_face(self, face: int, changed: Boxes, shown: np.ndarray) -> None:
-        """Bring the box to look like `changed`, which has this face come or gone, giving up as little as possible."""
-        survey, belief, nearness = self.placement.survey, self.belief, changed.nearness[0, face]
-        if survey.support[face] < _WELL_SEEN and not (face == FLOOR and self.placement.id):
-            belief.place(face, nearness)
-            if nearness <= FARTHEST:
-                survey.forget(face)
-            return
-        if nearness <= FARTHEST:
-            nearness = nearness_out_of_sight(self._fusion.evidence, changed, face)
-        if face == FLOOR or (face == CEILING and not shown[FLOOR]):
-            # These two are seen from all round the room, so it is the walls in view that were misjudged.
-            belief.bring_nearer(shown & (np.arange(6) != face), belief.box.nearness[0, face] / nearness)
+            if self.keyframes == 1 and not self.lens.known:
+                self.map.keyframes.predict(pose_of(self.picture_box.recentre(), np.zeros(3)), _COLD_SIGMA**2, 0)
+                odometry.intrinsics = np.append(odometry.intrinsics[:2], self.picture_box.box.intrinsics[0, 2:])
+            cold = self._second_opinion(frame)
+            self._orient(frame, shift, cold)
+            with timed(frame.timings, "solve"):
+                self.picture_box.solve(frame, self.maps, self._predicted(), cold)
         else:
-            belief.place(face, nearness)
+            self.picture_box.review(self.maps)
+        self._map_keyframe(frame, triangulated, 1.0)
+        with timed(frame.timings, "motion"):
+            odometry.replenish(lambda places: self._expected_depths(frame, places))
+            if self.map.id and self.sure:
+                self.map.places.add(frame.grey, self.map.pose, odometry)
+
+    def _distrust_host(self) -> None:
+        self.map.start_over()
+        if self._host.rejected:
+            self.map.hosted = False
+
+    def _second_opinion(self, frame: PreparedFrame) -> Boxes | None:
+        """A cold solve, now and then, while the layout is in doubt."""
+        self._since_cold += 1
+        often = self._settings.cold_every if self.map.squared else 2
+        if not self.picture_box.doubtful or self._since_cold < often:
+            return None
+        self._since_cold = 0
+        box, maps = solve_cold(frame, self.map.pose[2, :3] if self.map.squared else frame.up)
+        quarters = nearest_quarter_turn(box.rotation[0], self.map.pose[:3, :3])
+        rotation = rotation_matrix(np.array([0, 0, quarters * np.pi / 2])) @ box.rotation[0]
+        if not self.map.squared and PictureBox(box, maps).confident:
+            turn = rotation_vector(rotation @ self.map.pose[:3, :3].T)
+            self.map.turn_toward(turn, np.eye(3) / (2 * _COLD_SIGMA) ** 2)
+        walls = np.roll(box.inverse_distance[:, :FLOOR], quarters, axis=1)
+        return Boxes(rotation[None], np.hstack([walls, box.inverse_distance[:, FLOOR:]]), box.intrinsics)
+
+    def _orient(self, frame: PreparedFrame, shift: float, cold: Boxes | None) -> None:
+        with timed(frame.timings, "lines"):
+            if frame.up is not None:
+                self.map.level(frame.up)
+            self._since_lines += shift
+            settled = self.map.squared and self.odometry.source is not Source.PICTURE
+            sparing = 2 if self.odometry.source is Source.HOST and self.keyframes > 30 else 1
+            if cold or not settled or self._since_lines >= sparing * self._settings.lines_shift:
+                self._since_lines = 0
+                self.map.square(frame.lines.planes(self.odometry.intrinsics), cold.rotation[0] if cold else None)
+
+    def _mapped(self) -> np.ndarray:
+        return self.map.planes.distances(self.map.pose, rays_of(_ACROSS, self.odometry.intrinsics))
+
+    def _predicted(self) -> Boxes:
+        inverse_distance = np.nan_to_num(1 / self._mapped(), nan=FARTHEST)
+        return Boxes(self.map.pose[None, :3, :3], inverse_distance[None], self.odometry.intrinsics[None])
+
+    def _map_keyframe(self, frame: PreparedFrame, triangulated: Triangulated | None, weight: float) -> None:
+        with timed(frame.timings, "map"):
+            room_map, maps, settings, picture = self.map, self.maps, self._settings, self.picture_box
+            rotation, intrinsics = room_map.pose[:3, :3], self.odometry.intrinsics
+            rows: list[Row] = []
+            if frame.depth is not None:
+                places, points, normals = depth_points(frame, intrinsics)
+                sigmas = np.full(len(places), settings.depth_sigma)
+                rows += observe_points(maps, rotation, places, points, normals, sigmas, Sensor.DEPTH)
+            if triangulated and len(triangulated.places):
+                sigmas = np.hypot(triangulated.sigmas, settings.triangulated_sigma)
+                rows += observe_points(maps, rotation, *triangulated[:2], None, sigmas, Sensor.POINTS)
+            rows += observe_edges(maps, picture.box, picture.fit, rotation, self._mapped(), rows, settings)
+            rows += observe_open_floor(maps, rotation, intrinsics)
+            self.keyframe, self._had_depth = room_map.keyframes.add(), frame.depth is not None
+            self.keyframes += 1
+            room_map.observe(self.keyframe, rows, weight)
+            if not room_map.hosted and room_map.planes.unit in (None, "camera_height"):
+                sigma = 0.02 if self._camera_height else 0.15
+                planes = room_map.planes
+                room_map.keyframes.shift(2, planes.floor + planes.height - room_map.pose[2, 3], sigma**2)
+            self.refit()
+            if "poses" in room_map.planes.verdict.wrong and room_map.planes.verdict.source:
+                self._host.reject("their unit of length is not the metre")
+                self._distrust_host()
+            settled = picture.confident or (room_map.squared and picture.kind is PictureKind.ROOM)
+            if room_map.id is None and settled and self.sure and room_map.planes.floor_support >= 0.5:
+                # The same frames give the same id; another room gives another.
+                room_map.lock(hashlib.sha256(frame.grey.tobytes()).hexdigest()[:12])
+
+    def refit(self) -> None:
+        if (factor := self.map.refit()) != 1:
+            self.odometry.rescale(factor)
+        self.picture_box.rescale(self._mapped())
+
+    def _expected_depths(self, frame: PreparedFrame, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Inverse depths and their sigmas. Furniture is somewhat nearer than the box, and people move."""
+        planes, box, shown = self.map.planes, self.picture_box.box, self.maps.surfaces_at(places)
+        rays = rays_of(places, self.odometry.intrinsics)
+        toward = rays @ (OUTWARD @ self.map.pose[:3, :3]).T
+        floor = toward[:, FLOOR] / max(self.map.pose[2, 3] - planes.floor, 0.03)
+        behind = np.maximum((toward * box.inverse_distance).max(axis=1), np.maximum(floor, 0.05))
+        on_floor = (shown[:, Surface.FLOOR] > 0.7) & (toward[:, FLOOR] > 0.1)
+        on_box = shown[:, Surface.OTHER] < 0.3
+        trusted = self.maps.has_surfaces
+        depths = np.where(on_floor, floor, np.where(on_box, behind, 1.25 * behind))
+        sigmas = np.where(on_floor, 0.05 if trusted else 0.2, np.where(on_box & trusted, 0.2, 0.4))
+        if self.map.hosted and not self._host.lag:
+            sigmas = np.maximum(sigmas, 0.5)
+        if frame.depth is not None and planes.unit == "depth":
+            measured = depth_at(frame, rays, self.odometry.intrinsics)
+            depths, sigmas = np.where(measured > 0, 1 / measured, depths), np.where(measured > 0, 0.03, sigmas)
+        return depths, np.where(shown[:, Surface.PERSON] > 0.5, np.nan, sigmas)
+
+    def room(self, frame: PreparedFrame) -> Room | None:
+        if self.map.id is None:
+            return None
+        return self.map.room(
+            frame.view.source_camera(self.odometry.intrinsics, MAP_SIZE), not self.lens.known, self._host_pose(frame)
+        )

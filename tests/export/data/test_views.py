@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from roombox.engines.maps import FACING, FLOOR_MAP, MAP_SIZE, REGIONS
-from roombox.layout.box import OUTWARD, Boxes, face_map, room_from_camera
+from roombox.geometry.box import OUTWARD, Boxes, face_map, room_from_camera
 from roombox_export.data.augment import augment
 from roombox_export.data.panoramas import PanoramaViews, Shot, load_panoramas
 from roombox_export.data.sample import Sample, maps_from_box

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from roombox.poses import inverse, pose_of
+from roombox.geometry.poses import inverse, pose_of
 from roombox_export.data.panoramas import Shot
 from roombox_export.evaluation import clips
 from roombox_export.evaluation.disturbances import DISTURBANCES

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from roombox import Camera
-from roombox.poses import pose_of
+from roombox.geometry.poses import pose_of
 from roombox_export.evaluation.slide import slides, summarise
 
 CAMERA, DISTANCE = Camera(160, 120, 100, 100, 79.5, 59.5), 2.0

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from roombox import InputError
-from roombox.poses import inverse, pose_of
+from roombox.geometry.poses import inverse, pose_of
 from roombox_export.evaluation.plans import draw_plans
 from roombox_export.evaluation.real_walks import read_walk
 from roombox_export.evaluation.walk_scores import score_walk

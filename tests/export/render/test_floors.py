@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from roombox.layout.box import ray_from_pixel
+from roombox.geometry.box import ray_from_pixel
 from roombox_export.render import (
     floor_clearance,
     random_floor,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from roombox.layout.box import face_map, pixel_grid
+from roombox.geometry.box import face_map, pixel_grid
 from roombox_export.render import CLASSES, View, random_scene, random_view, render, walk
 from roombox_export.render.views import clearance
 

@@ -11,8 +11,8 @@ import pytest
 from PIL import ExifTags, Image
 
 import roombox
-from roombox.camera_files import write_camera
 from roombox.commands.main import main
+from roombox.geometry.camera_files import write_camera
 from roombox.outputs.overlay import draw_result
 from roombox.outputs.writers import RoomWriter, VideoWriter
 from roombox.sources.open import open_source

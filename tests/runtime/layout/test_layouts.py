@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roombox import InputError, Layout, Region
-from roombox.layout.box import Boxes, face_map, room_from_camera
+from roombox.geometry.box import Boxes, face_map, room_from_camera
 from roombox.layout.projection import project
 from roombox.layout.topologies import TOPOLOGIES
 from roombox_export.evaluation.metrics import pixel_error
@@ -32,8 +32,8 @@ def random_planes(seed):
     focal = rng.uniform(60, 170)
     # Only a narrow room shows three walls with no floor or ceiling.
     widest = 1.2 if seed % 4 == 0 else 5
-    nearness = 1 / rng.uniform([0.6, 0.3, 0.6, 0.3, 0.3, 0.6], [5, widest, 5, widest, 1.8, 2])
-    return Boxes(rotation[None], nearness[None], np.array([[focal, focal, 79.5, 59.5]])).planes()[0]
+    inverse_distance = 1 / rng.uniform([0.6, 0.3, 0.6, 0.3, 0.3, 0.6], [5, widest, 5, widest, 1.8, 2])
+    return Boxes(rotation[None], inverse_distance[None], np.array([[focal, focal, 79.5, 59.5]])).planes()[0]
 
 
 def test_the_joins_are_the_lsun_toolkits():

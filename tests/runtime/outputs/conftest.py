@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from roombox import Camera, Face, Room
-from roombox.layout.box import OUTWARD, room_from_camera
-from roombox.poses import pose_of
+from roombox.geometry.box import OUTWARD, room_from_camera
+from roombox.geometry.poses import pose_of
 from roombox.room.face import AXES, NAMES, SIDES, label_of
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from roombox import BackendError, OutputError, Reason, Result, Room, open_source
-from roombox.camera_files import write_camera
 from roombox.engines.tensorrt_cache import CacheEntry
+from roombox.geometry.camera_files import write_camera
 from roombox.outputs.writers import VIDEO_CODECS, JsonLinesWriter, PictureWriter, RoomWriter, VideoWriter
 from roombox.sources.frame import Frame
 

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from roombox import Reason, Result
-from roombox.layout.box import Boxes
+from roombox.geometry.box import Boxes
 from roombox.layout.projection import project
 from roombox.outputs.drawing import FACE_COLOURS
 from roombox.outputs.overlay import draw_result
 
 
 def annotated(room, state="tracking", reason=None):
-    nearness = 1 / np.array([[4, 2.5, 1, 1, 1.4, 1.2]])
-    box = Boxes(room.room_from_camera[None, :3, :3], nearness, room.camera.intrinsics[None])
+    inverse_distance = 1 / np.array([[4, 2.5, 1, 1, 1.4, 1.2]])
+    box = Boxes(room.room_from_camera[None, :3, :3], inverse_distance, room.camera.intrinsics[None])
     image = np.full((room.camera.height, room.camera.width, 3), 128, np.uint8)
     return draw_result(image, Result(state, reason, project(box.planes()[0], room.camera.size), room))
 

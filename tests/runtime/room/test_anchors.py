@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from roombox import Camera, Face, InputError, Room, ScaleError
-from roombox.poses import inverse, pose_of
-from roombox.quaternions import quaternion_of, rotation_of
+from roombox.geometry.poses import inverse, pose_of
+from roombox.geometry.quaternions import quaternion_of, rotation_of
 from roombox.room.platforms import camera_pose, world_from_camera
 
 PLATFORMS = ("arkit", "arcore", "webxr", "openxr", "unity", "ros")

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from roombox import ros
-from roombox.camera import Camera
-from roombox.ros.camera_info import info_topic_of, is_rectified
+from roombox.geometry.camera import Camera
+from roombox.sources.messages.camera_info import info_topic_of, is_rectified
 
 LENS = (-0.3, 0.1, 0, 0, 0)
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
-from roombox.poses import pose_of
+from roombox.geometry.poses import pose_of
 from roombox.room.face import AXES, SIDES, Face, label_of
 from roombox.room.room import Room
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import roombox
-from roombox.camera import Camera
 from roombox.commands.main import main
 from roombox.errors import InputError
-from roombox.poses import pose_of
+from roombox.geometry.camera import Camera
+from roombox.geometry.poses import pose_of
 from roombox.ros import depth_from_message
 from roombox.sources.bag_file import BagFile
 from roombox.sources.open import open_source

@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 
-from roombox.camera import Camera
 from roombox.errors import InputError
-from roombox.layout.box import pixel_grid
-from roombox.poses import inverse, pose_of
+from roombox.geometry.box import pixel_grid
+from roombox.geometry.camera import Camera
+from roombox.geometry.poses import inverse, pose_of
 from roombox.sources.bag_depth import is_surely_depth
 
 CAMERA = Camera(128, 96, 120, 120, 63.5, 47.5, (-0.1, 0.02, 0, 0, 0))

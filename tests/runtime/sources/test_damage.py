@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from roombox.camera import Camera
 from roombox.errors import InputError
+from roombox.geometry.camera import Camera
 from roombox.sources.open import open_source
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (18, 24, 3), np.uint8)

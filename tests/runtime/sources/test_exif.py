@@ -5,11 +5,11 @@ from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import IFDRational
 
-from roombox.camera import Camera
 from roombox.engines.maps import MAP_SIZE
+from roombox.geometry.camera import Camera
+from roombox.perception.view import view_of
 from roombox.sources.open import open_source
 from roombox.sources.pictures import read_picture
-from roombox.tracking.view import view_of
 
 PHONE = {"FocalLengthIn35mmFilm": 26}
 TAKEN = {"ExifImageWidth": 400, "ExifImageHeight": 300}

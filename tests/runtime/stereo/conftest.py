@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from roombox import Camera, StereoRig
-from roombox.poses import inverse, pose_of
+from roombox.geometry.poses import inverse, pose_of
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def slanted_pair():
 @pytest.fixture(scope="session")
 def corner():
     """A rig whose cameras are not quite parallel, looking into a corner of a furnished room."""
-    from roombox.layout.box import room_from_camera
+    from roombox.geometry.box import room_from_camera
     from roombox_export.render import View, random_scene, render
 
     scene = random_scene(np.random.default_rng(3))

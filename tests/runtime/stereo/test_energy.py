@@ -48,8 +48,8 @@ def test_a_mirror_permutes_the_descriptor(slanted_pair):
 def test_normals_follow_from_the_slope_of_inverse_depth(slanted_pair):
     camera, normal = Camera(200, 120, 150, 160, 90, 70), np.array([0.36, 0.48, 0.8])
     y, x = np.indices((120, 200))
-    nearness = np.dstack([(x - 90) / 150, (y - 70) / 160, np.ones(x.shape)]) @ normal
-    slopes = normal[:2] / (150, 160) / nearness[..., None]
+    inverse_distance = np.dstack([(x - 90) / 150, (y - 70) / 160, np.ones(x.shape)]) @ normal
+    slopes = normal[:2] / (150, 160) / inverse_distance[..., None]
     np.testing.assert_allclose(normals_from_slopes(slopes, camera) + normal, 0, atol=1e-5)
     floors = replace(Parameters.untrained(), slant_predictors=[np.zeros(HOG_LENGTH), np.ones(HOG_LENGTH)])
     assert surface_normals(slanted_pair[0], camera, parameters=floors)[70, 90, 1] < -0.8

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import roombox
-from roombox.layout.box import FLOOR, Boxes
+from roombox.geometry.box import FLOOR, Boxes
+from roombox.mapping.stereo_check import metres_per_unit
+from roombox.perception.inputs import prepare
 from roombox.sources.frame import Frame
 from roombox.stereo import Parameters, keyframes
 from roombox.stereo.rectify import rectifier_of
-from roombox.stereo.room_scale import metres_per_unit
 from roombox.stereo.surfaces import Surfaces, find_surfaces
-from roombox.tracking.follower import Follower
-from roombox.tracking.sight import look
+from roombox.tracking.estimator import Estimator
 
 
 @pytest.fixture
@@ -28,8 +28,8 @@ def true_maps(corner, monkeypatch):
 @pytest.fixture
 def follow(corner, true_maps):
     def follow(rights):
-        follower, camera = Follower(None, stereo=keyframes.Keyframes(corner.rig)), corner.rig.left
-        return [follower.follow(look(Frame(corner.left, right=right), true_maps, camera)).room for right in rights]
+        follower, camera = Estimator(None, stereo=keyframes.Keyframes(corner.rig)), corner.rig.left
+        return [follower.update(prepare(Frame(corner.left, right=right), true_maps, camera)).room for right in rights]
 
     return follow
 
@@ -42,7 +42,7 @@ def surfaces(corner):
 
 
 def test_the_scale_is_that_of_the_faces(corner, surfaces):
-    box = Boxes(corner.box.rotation, 2.5 * corner.box.nearness, corner.box.intrinsics)
+    box = Boxes(corner.box.rotation, 2.5 * corner.box.inverse_distance, corner.box.intrinsics)
     assert metres_per_unit(surfaces, box) == pytest.approx(2.5, rel=0.02)
 
 
@@ -63,9 +63,9 @@ def test_a_sound_view_may_overturn_the_expected_scale(corner, surfaces):
 
 
 def test_a_box_whose_floor_and_walls_disagree_has_no_scale(corner, surfaces):
-    nearness = corner.box.nearness.copy()
-    nearness[0, FLOOR] *= 0.7
-    assert metres_per_unit(surfaces, Boxes(corner.box.rotation, nearness, corner.box.intrinsics)) is None
+    inverse_distance = corner.box.inverse_distance.copy()
+    inverse_distance[0, FLOOR] *= 0.7
+    assert metres_per_unit(surfaces, Boxes(corner.box.rotation, inverse_distance, corner.box.intrinsics)) is None
 
 
 def test_a_first_frame_is_in_metres_at_once(corner, follow):
@@ -77,8 +77,8 @@ def test_a_first_frame_is_in_metres_at_once(corner, follow):
 def test_each_of_several_unrelated_photos_is_in_metres_at_once(corner, true_maps):
     stereo, camera = keyframes.Keyframes(corner.rig), corner.rig.left
     for _ in range(2):
-        sight = look(Frame(corner.left, right=corner.right), true_maps, camera)
-        assert Follower(None, stereo=stereo).follow(sight).room.scale_source == "stereo"
+        sight = prepare(Frame(corner.left, right=corner.right), true_maps, camera)
+        assert Estimator(None, stereo=stereo).update(sight).room.scale_source == "stereo"
 
 
 def test_later_keyframes_are_few_and_matched_off_the_loop(corner, follow, monkeypatch):

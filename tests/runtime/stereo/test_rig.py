@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from roombox import Camera, InputError, StereoRig
-from roombox.camera_files import write_camera
-from roombox.poses import pose_of
+from roombox.geometry.camera_files import write_camera
+from roombox.geometry.poses import pose_of
 from roombox.stereo.rectify import Rectifier
 from roombox.stereo.rows import align_rows
 

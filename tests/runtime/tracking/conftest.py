@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import pytest
 
-from roombox.layout.box import wall_facing
+from roombox.geometry.box import wall_facing
+from roombox.perception.inputs import prepare
 from roombox.sources.frame import Frame
-from roombox.tracking.sight import look
 from roombox_export.data.sample import LABEL_SIZE, maps_from_faces
 from roombox_export.evaluation import clips
 
@@ -42,6 +42,6 @@ def other_walk():
 @pytest.fixture
 def see():
     def see(moment, camera, image=None, **inputs):
-        return look(Frame(moment.image if image is None else image, **inputs), TrueMaps(moment), camera)
+        return prepare(Frame(moment.image if image is None else image, **inputs), TrueMaps(moment), camera)
 
     return see

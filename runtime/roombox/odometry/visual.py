@@ -1,0 +1,272 @@
+"""Visual odometry: each frame is fitted to the latest keyframe, and each keyframe adjusted with those before it."""
+
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from roombox.engines.maps import MAP_SIZE
+from roombox.geometry.poses import inverse, pose_of, rigid, rotation_between, rotation_vector
+from roombox.odometry import features
+from roombox.odometry.bundle import Adjusted, Bundle, adjust
+from roombox.odometry.features import Picture
+from roombox.odometry.tracks import Tracks
+from roombox.settings import Settings
+
+Scene = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+"""The inverse depths expected at N places, and their sigmas as shares of them; NaN on what may move."""
+
+_ALIKE = 0.7
+"""The correlation at which two pictures with no points in common still show the same thing."""
+_SURE = 0.1
+"""An expected depth with a smaller sigma keeps pulling on its point, which holds the scale."""
+_CARRIED = 0.12
+"""The least sigma of a depth from the last adjustment, whose views are counted again."""
+
+
+class Source(Enum):
+    """What gave a frame's pose."""
+
+    HOST = auto()
+    POINTS = auto()
+    PICTURE = auto()
+
+
+class Triangulated(NamedTuple):
+    places: np.ndarray
+    points: np.ndarray
+    """N x 3, in the camera's axes."""
+    sigmas: np.ndarray
+    """As shares of their distances."""
+
+
+class _Fit(NamedTuple):
+    pose: np.ndarray
+    places: np.ndarray
+    """NaN for points that were lost, or do not move with the rest."""
+    found: int
+    expected: int
+
+
+class Odometry:
+    """Poses are odometry from camera, in a frame of its own that drifts but never jumps."""
+
+    def __init__(self, picture: Picture, intrinsics: np.ndarray, zoom_sigma: float, settings: Settings) -> None:
+        self.pose, self.intrinsics, self.zoom_sigma = np.eye(4), intrinsics, zoom_sigma
+        self.source = Source.POINTS
+        self.seen_pose: np.ndarray | None = None
+        """The last frame's pose by its points, where there were plenty, even if the host's was taken."""
+        self.shift = 0.0
+        """Map pixels of motion since the latest keyframe."""
+        self.keyframes = [self.pose]
+        self.tracks = Tracks.new(np.empty((0, 2)), 1, np.empty(0), np.empty(0))
+        self._settings, self._picture, self._picture_pose = settings, picture, self.pose
+        self._velocity = np.eye(4)
+        """The last step. Clocks are often wrong, so it is for a frame and not for a second."""
+        self._missed, self._points_at_keyframe = 0, 0
+
+    @property
+    def wants_keyframe(self) -> bool:
+        thinned = len(self.tracks) < 0.6 * self._points_at_keyframe or len(self.tracks) < self._settings.fewest_points
+        return self.shift >= self._settings.keyframe_shift or (thinned and self.shift > 0.5)
+
+    @property
+    def typical_inverse_depth(self) -> float:
+        return float(self.tracks.inverse_depths.mean()) if len(self.tracks) else 0.4
+
+    def track(self, picture: Picture | None, host: np.ndarray | None = None, exact: bool = True) -> bool:
+        """Move on to the next frame, which may be blank. False, with its pose unchanged, if that does not follow.
+
+        `host` is the host's word on the pose. It is taken as it is if `exact`, and otherwise only steadies the fit.
+        """
+        predicted = self.pose @ np.linalg.matrix_power(self._velocity, self._missed + 1)
+        fit = self._search(picture, host, predicted) if picture else None
+        self.seen_pose = fit.pose if fit and fit.found >= 2 * self._settings.fewest_points else None
+        if host is not None and (fit is None or exact) and not self._jumped(host, predicted):
+            pose, self.source = host, Source.HOST
+        elif fit:
+            pose, self.source = fit.pose, Source.POINTS
+        elif picture and (shifted := self._shifted(picture, predicted, _ALIKE)) is not None:
+            pose, self.source = shifted, Source.PICTURE
+        else:
+            self._missed = min(self._missed + 1, 30)
+            return False
+        step = inverse(self.pose) @ pose
+        if self.source is not Source.HOST and self._shift_of(step) < self._settings.still_shift:
+            # The reference stays too, so that creep adds up.
+            self._velocity, self._missed = np.eye(4), 0
+            return True
+        self._velocity = self._velocity if self._missed else step
+        self.pose, self._missed = rigid(pose), 0
+        self.shift = self._shift_of(inverse(self.keyframes[-1]) @ pose)
+        if picture:
+            self._picture, self._picture_pose = picture, self.pose
+            if fit:
+                self.tracks.places = fit.places
+            self.tracks = self.tracks[~np.isnan(self.tracks.places[:, 0]) & bool(fit)]
+        return True
+
+    def _shift_of(self, step: np.ndarray) -> float:
+        turn, travel = np.linalg.norm(rotation_vector(step[:3, :3])), np.linalg.norm(step[:3, 3])
+        return float(self.intrinsics[0] * np.hypot(turn, travel * self.typical_inverse_depth))
+
+    def _jumped(self, host: np.ndarray, predicted: np.ndarray) -> bool:
+        """Whether the host's pose follows neither from the camera's pace nor from the picture."""
+        if self.seen_pose is None:
+            return False
+        allowed = 3 + 0.5 * self._shift_of(inverse(self.pose) @ self.seen_pose)
+        return all(self._shift_of(inverse(other) @ host) > allowed for other in (predicted, self.seen_pose))
+
+    def _search(self, picture: Picture, host: np.ndarray | None, predicted: np.ndarray) -> _Fit | None:
+        """Try ever dearer guesses, until one finds most of the points that it expects in view."""
+        if len(self.tracks) < self._settings.fewest_points:
+            return None
+        best = None
+        for guess in self._guesses(picture, host, predicted):
+            fit = self._fit(picture, guess, steady=guess is host)
+            if fit and (best is None or fit.found > 1.2 * best.found):
+                best = fit
+            if best and best.found > (0.45 if host is None else 0.3) * max(best.expected, len(self.tracks) / 2):
+                break
+        return best if best and best.found >= max(self._settings.fewest_points, 0.18 * best.expected) else None
+
+    def _guesses(self, picture: Picture, host: np.ndarray | None, predicted: np.ndarray) -> Iterator[np.ndarray]:
+        if host is not None:
+            yield host
+        yield predicted
+        if (shifted := self._shifted(picture, predicted, 0.3)) is not None:
+            yield shifted
+        if matches := features.match(self._picture, picture):
+            depths = self._carry(self._picture_pose)[1]
+            yield self._picture_pose @ self.motion_from(matches, self.tracks.places, depths)[0]
+
+    def _shifted(self, picture: Picture, predicted: np.ndarray, least_correlation: float) -> np.ndarray | None:
+        """The pose if the picture moved as a whole, while the camera kept its pace."""
+        shift, correlation = features.overall_shift(self._picture, picture)
+        if correlation < least_correlation:
+            return None
+        step = 0.7 * (inverse(self._picture_pose) @ predicted)[:3, 3]
+        places = np.multiply([(0.3, 0.5), (0.7, 0.5), (0.5, 0.3), (0.5, 0.7)], MAP_SIZE)
+        before = self._rays(places - shift / 2) - self.typical_inverse_depth * step
+        return self._picture_pose @ pose_of(rotation_between(self._rays(places + shift / 2), before), step)
+
+    def motion_from(
+        self, matches: tuple[np.ndarray, np.ndarray], known: np.ndarray, inverse_depths: np.ndarray
+    ) -> tuple[np.ndarray, int]:
+        """The second view's pose in the first, and how many matches agree. `known` places of the first have depths."""
+        before, after = (self._rays(places) for places in matches)
+        depths = inverse_depths[np.abs(known @ (1, 1j) - (matches[0] @ (1, 1j))[:, None]).argmin(axis=1)]
+        start, noise = pose_of(rotation_between(before, after), np.zeros(3)), self._noise(3)
+        sigmas = np.array([[0.3] * 6])
+        found = adjust(Bundle(before[:, :2], after[None, :, :2], noise, start[None], sigmas, depths, 0.2 * depths), 6)
+        return inverse(found.poses[0]), int((found.misses[0] < 3 * noise).sum())
+
+    def _rays(self, places: np.ndarray) -> np.ndarray:
+        rays = np.ones((*places.shape[:-1], 3))
+        rays[..., :2] = (places - self.intrinsics[2:]) / self.intrinsics[:2]
+        return rays
+
+    def _noise(self, factors: np.ndarray | float) -> np.ndarray:
+        return np.atleast_1d(factors) * self._settings.point_sigma / self.intrinsics[0]
+
+    def _carry(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The tracks' places and inverse depths, as seen from a pose."""
+        motion, tracks = inverse(pose) @ self.keyframes[-1], self.tracks
+        points = self._rays(tracks.history[:, -1]) @ motion[:3, :3].T + tracks.inverse_depths[:, None] * motion[:3, 3]
+        z = np.maximum(points[:, 2:], 0.1)
+        return points[:, :2] / z * self.intrinsics[:2] + self.intrinsics[2:], tracks.inverse_depths / z[:, 0]
+
+    def _fit(self, picture: Picture, guess: np.ndarray, steady: bool) -> _Fit | None:
+        expected = self.tracks.places + self._carry(guess)[0] - self._carry(self._picture_pose)[0]
+        places = features.follow(self._picture, picture, self.tracks.places, expected)
+        found = np.flatnonzero(~np.isnan(places[:, 0]))
+        if len(found) < self._settings.fewest_points:
+            return None
+        tracks, step = self.tracks, inverse(self.pose) @ guess
+        # A step looks much like a turn. Where the points cannot tell them apart, the camera keeps its pace.
+        travel, shift = np.linalg.norm(step[:3, 3]), self._shift_of(step)
+        pace = 0.003 + 0.1 * travel if steady else 0.005 + 0.3 * travel + 0.002 * shift
+        depths = tracks.inverse_depths[found]
+        bundle = Bundle(
+            self._rays(tracks.history[found, -1])[:, :2],
+            self._rays(places[None, found])[..., :2],
+            self._noise(1),
+            (inverse(guess) @ self.keyframes[-1])[None],
+            np.array([[0.1] * 3 + [pace] * 3]),
+            depths,
+            np.maximum(tracks.sigmas[found], 0.03 * depths),
+        )
+        adjusted = adjust(bundle, 3)
+        tolerance = self._noise(4 + 0.3 * min(self.shift + shift, 15) + 10 * self.zoom_sigma)
+        wrong = adjusted.misses[0] > tolerance
+        places[found[wrong]] = np.nan
+        pose = self.keyframes[-1] @ inverse(adjusted.poses[0])
+        return _Fit(pose, places, int((~wrong).sum()), int(features.inside(expected).sum()))
+
+    def add_keyframe(self, steady: bool = False) -> Triangulated:
+        """Make the last frame a keyframe. `steady`: the host's travel gave the scale, though not each pose."""
+        tracks, hosted = self.tracks, self.source is Source.HOST
+        tracks.rescale(self._carry(self.pose)[1] / tracks.inverse_depths)
+        result = Triangulated(np.empty((0, 2)), np.empty((0, 3)), np.empty(0))
+        if len(tracks) >= self._settings.fewest_points:
+            adjusted = self._adjust_window(hosted, steady)
+            if not hosted:
+                self.pose = self._picture_pose = rigid(self.keyframes[-1] @ adjusted.poses[-1])
+                self.keyframes = [rigid(self.pose @ inverse(pose)) for pose in adjusted.poses]
+            self._zoom(adjusted)
+            tracks.inverse_depths, tracks.sigmas = adjusted.inverse_depths, adjusted.depth_sigmas
+            misses = adjusted.misses / self._window_noise()[:, None]
+            sigmas = adjusted.triangulated_sigmas / np.maximum(adjusted.triangulated, 1e-6)
+            sound = (misses.max(axis=0) < 3) & (sigmas < 0.08) & (adjusted.triangulated > 0.06)
+            points = self._rays(tracks.places[sound]) / adjusted.triangulated[sound, None]
+            result = Triangulated(tracks.places[sound], points, sigmas[sound])
+            tracks = tracks[misses[-1] < 5]
+        window = self._settings.window
+        tracks.history = np.concatenate([tracks.history, tracks.places[:, None]], axis=1)[:, -window:]
+        self.tracks, self.keyframes, self.shift = tracks, [*self.keyframes, self.pose][-window:], 0.0
+        return result
+
+    def _window_noise(self) -> np.ndarray:
+        """A tracked point creeps, so older views count for less."""
+        return self._noise(np.sqrt(np.arange(len(self.keyframes), 0, -1)))
+
+    def _adjust_window(self, hosted: bool, steady: bool) -> Adjusted:
+        tracks, poses = self.tracks, np.array([inverse(pose) for pose in self.keyframes]) @ self.pose
+        travel = np.linalg.norm(poses[:, :3, 3], axis=1, keepdims=True)
+        turn, step = (0.001, 0.001 + 0.005 * travel) if hosted else (0.03, 0.004 + (0.05 if steady else 0.3) * travel)
+        weights = np.maximum(tracks.sigmas, _CARRIED * tracks.inverse_depths) ** -2, tracks.expected[:, 1] ** -2
+        bundle = Bundle(
+            self._rays(tracks.places)[:, :2],
+            self._rays(tracks.history.swapaxes(0, 1))[..., :2],
+            self._window_noise(),
+            poses,
+            np.hstack([np.full((len(poses), 3), turn), step.repeat(3, axis=1)]),
+            (weights[0] * tracks.inverse_depths + weights[1] * tracks.expected[:, 0]) / sum(weights),
+            (weights[0] + weights[1]) ** -0.5,
+            max(self.zoom_sigma / 4, 1e-6),
+        )
+        return adjust(bundle, 3)
+
+    def _zoom(self, adjusted: Adjusted) -> None:
+        """A turn moves the middle of the picture by f, and its sides by x^2 / f more: that tells f."""
+        if self.zoom_sigma:
+            self.intrinsics = self.intrinsics * np.exp(np.clip(adjusted.zoom, -0.05, 0.05) * np.array([1, 1, 0, 0]))
+            self.zoom_sigma = max(4 * adjusted.zoom_sigma, 0.85 * self.zoom_sigma, 0.01)
+
+    def replenish(self, scene: Scene) -> None:
+        """After a keyframe: find new points, and take note of the depths at which the map expects them all."""
+        kept = len(self.tracks)
+        fresh = features.detect(self._picture, self.tracks.places, self._settings.point_grid)
+        depths, sigmas = scene(np.concatenate([self.tracks.places, fresh]))
+        tracks = self.tracks + Tracks.new(fresh, len(self.keyframes), depths[kept:], (sigmas * depths)[kept:])
+        tracks.expected = np.column_stack([depths, np.where(sigmas < _SURE, sigmas * depths, np.inf)])
+        self.tracks = tracks[~np.isnan(sigmas)]
+        self._points_at_keyframe = len(self.tracks)
+
+    def rescale(self, factor: float) -> None:
+        """Multiply all lengths."""
+        poses = self.pose, self._picture_pose, self._velocity, *self.keyframes
+        scaled = [pose_of(pose[:3, :3], factor * pose[:3, 3]) for pose in poses]
+        self.pose, self._picture_pose, self._velocity, *self.keyframes = scaled
+        self.tracks.rescale(1 / factor)

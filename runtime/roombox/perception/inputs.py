@@ -1,0 +1,127 @@
+"""All that is worked out from a frame alone, before any memory is touched."""
+
+import time
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from roombox.engines.contract import Engine
+from roombox.engines.maps import MAP_SIZE, shrink
+from roombox.errors import InputError
+from roombox.geometry.camera import Camera
+from roombox.geometry.poses import as_pose, rigid
+from roombox.layout.evidence import Evidence
+from roombox.layout.priors import Lens
+from roombox.perception.surfaces import copy_as_guide
+from roombox.perception.timing import timed
+from roombox.perception.view import View, view_of
+from roombox.sources.frame import Frame
+from roombox.sources.pictures import as_image
+from roombox.stereo.rows import check_same_size
+
+GREY_SCALE = 4
+"""Grey pixels in a map pixel."""
+_LEAST_CONTRAST = 1.0
+_LEAST_STRUCTURE = 0.25
+_IMPLAUSIBLE_DEPTH = 100.0
+
+
+@dataclass(eq=False)
+class PreparedFrame:
+    view: View
+    lens: Lens
+    up: np.ndarray | None
+    network: Callable[[], np.ndarray]
+    """Gives this frame's maps, and runs only once."""
+    guide: np.ndarray
+    """A copy of the source picture, for its surfaces."""
+    grey: np.ndarray
+    """The solved view, GREY_SCALE times the maps' size."""
+    thumbnail: np.ndarray
+    """The same at the maps' size, float32."""
+    timestamp: float | None
+    world_from_camera: np.ndarray | None
+    depth: np.ndarray | None
+    timings: dict[str, float]
+    views: tuple[np.ndarray, np.ndarray] | None = None
+    """A stereo rig's left and right pictures."""
+    consulted: bool = False
+    _solver: Solver | None = None
+
+    def solver(self) -> Solver:
+        """The network runs on the first call, so a frame that is only carried along does not pay for it."""
+        self.consulted = True
+        return self.prefetch()
+
+    def prefetch(self) -> Solver:
+        if self._solver is None:
+            with timed(self.timings, "network"):
+                self._solver = Solver(Evidence(self.network()), self.lens, self.up)
+        return self._solver
+
+    @property
+    def featureless(self) -> bool:
+        """Blank, or noise: nothing is left of it once it is averaged over large blocks."""
+        blocks = cv2.resize(self.thumbnail, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+        coarse, fine = (float(cv2.meanStdDev(image)[1][0, 0]) for image in (blocks, self.grey))
+        return coarse < max(_LEAST_CONTRAST, _LEAST_STRUCTURE * fine)
+
+
+def look(frame: Frame, engine: Engine, camera: Camera | None) -> PreparedFrame:
+    """Check a frame's inputs and prepare it for the network. A `camera` given here overrides the frame's own."""
+    started = time.perf_counter()
+    image = as_image(frame.image)
+    try:
+        view = view_of(frame.size or (image.shape[1], image.shape[0]), camera or frame.camera, frame.focal)
+    except InputError as error:
+        raise InputError(f"{frame.name}: {error}" if frame.name else str(error)) from None
+    pose = None if frame.world_from_camera is None else rigid(as_pose(frame.world_from_camera, "world_from_camera"))
+    timestamp, up, depth = _timestamp(frame.timestamp), _up(frame.gravity), _depth(frame.depth, view.size)
+    views = None if frame.right is None else (image, as_image(frame.right))
+    if views:
+        check_same_size(*views)
+    picture = view.picture(image, engine.input_size)
+    grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (GREY_SCALE * MAP_SIZE[0], GREY_SCALE * MAP_SIZE[1]))
+    guide = copy_as_guide(image)
+    timings = {"prepare": 1e3 * (time.perf_counter() - started)}
+    lens = view.lens(MAP_SIZE)
+    return PreparedFrame(view, lens, up, engine, picture, guide, grey, timestamp, pose, depth, timings, views)
+
+
+def _numbers(value: object, shape: tuple[int, ...], complaint: str) -> np.ndarray:
+    try:
+        numbers = np.array(value, dtype=float).reshape(shape)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{complaint}, not {value!r}") from error
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{complaint}, not {value!r}")
+    return numbers
+
+
+def _timestamp(timestamp: float | None) -> float | None:
+    return None if timestamp is None else float(_numbers(timestamp, (), "timestamp must be a number of seconds"))
+
+
+def _up(gravity: np.ndarray | None) -> np.ndarray | None:
+    if gravity is None:
+        return None
+    down = _numbers(gravity, (3,), "gravity must be three numbers that point down in camera axes")
+    if not down.any():
+        raise InputError("gravity is zero, so it has no direction: pass None where it is unknown")
+    return -down / np.linalg.norm(down)
+
+
+def _depth(depth: np.ndarray | None, size: tuple[int, int]) -> np.ndarray | None:
+    if depth is None:
+        return None
+    depth = np.squeeze(depth)
+    if depth.ndim != 2 or abs(depth.shape[1] * size[1] - depth.shape[0] * size[0]) > 2 * max(size):
+        raise InputError(f"depth has shape {depth.shape}: register it to the {size[0]}x{size[1]} picture")
+    if depth.dtype.kind != "f":
+        raise InputError(f"depth has dtype {depth.dtype}: give floats in metres (divide millimetres by 1000)")
+    samples = depth[::8, ::8]
+    known = samples[np.isfinite(samples) & (samples > 0)]
+    if known.size and known.min() > _IMPLAUSIBLE_DEPTH:
+        raise InputError(f"depth is nowhere under {known.min():.0f}: give metres (divide millimetres by 1000)")
+    return depth

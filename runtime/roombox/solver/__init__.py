@@ -1,1 +1,0 @@
-"""From a network's maps to the box that explains them: physics-inspired optimisation (PIO)."""

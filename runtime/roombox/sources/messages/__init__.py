@@ -1,0 +1,1 @@
+"""ROS messages as frames, cameras and poses. Reading them needs no ROS."""
