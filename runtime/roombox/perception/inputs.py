@@ -1,20 +1,23 @@
 """All that is worked out from a frame alone, before any memory is touched."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from roombox.engines.contract import Engine
-from roombox.engines.maps import MAP_SIZE, shrink
+from roombox.engines.maps import CEILING_MAP, FLOOR_MAP, LAYOUT_CHANNELS, MAP_SIZE, SURFACES, WALL_MAP, Surface, shrink
 from roombox.errors import InputError
 from roombox.geometry.camera import Camera
 from roombox.geometry.poses import as_pose, rigid
 from roombox.layout.evidence import Evidence
+from roombox.layout.lines import Lines
 from roombox.layout.priors import Lens
 from roombox.perception.surfaces import copy_as_guide
 from roombox.perception.timing import timed
+from roombox.perception.upright import infer_upright
 from roombox.perception.view import View, view_of
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
@@ -27,48 +30,75 @@ _LEAST_STRUCTURE = 0.25
 _IMPLAUSIBLE_DEPTH = 100.0
 
 
+class Maps:
+    """The network's answer for one frame, which it saw turned clockwise by `roll` degrees."""
+
+    def __init__(self, channels: np.ndarray, roll: int) -> None:
+        self.channels, self.roll, self.evidence = channels, roll, Evidence(channels)
+        self.has_surfaces = channels.shape[2] > LAYOUT_CHANNELS
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        """N x channels, at the pixels nearest to N x (x, y)."""
+        x, y = np.clip(places + 0.5, 0, np.subtract(MAP_SIZE, 1)).astype(int).T
+        return self.channels[y, x]
+
+    def surfaces_at(self, places: np.ndarray) -> np.ndarray:
+        """N x the chance of each `Surface`. A model that has none is taken to see an empty room."""
+        values = self.at(places)
+        if self.has_surfaces:
+            return values[:, SURFACES]
+        chances = np.zeros((len(places), len(Surface)))
+        chances[:, [Surface.FLOOR, Surface.WALL, Surface.CEILING]] = values[:, [FLOOR_MAP, WALL_MAP, CEILING_MAP]]
+        return chances
+
+
 @dataclass(eq=False)
 class PreparedFrame:
     view: View
     lens: Lens
     up: np.ndarray | None
-    network: Callable[[], np.ndarray]
-    """Gives this frame's maps, and runs only once."""
+    engine: Engine
+    picture: np.ndarray
+    """The solved view, at the network's size."""
     guide: np.ndarray
     """A copy of the source picture, for its surfaces."""
     grey: np.ndarray
     """The solved view, GREY_SCALE times the maps' size."""
-    thumbnail: np.ndarray
-    """The same at the maps' size, float32."""
     timestamp: float | None
     world_from_camera: np.ndarray | None
     depth: np.ndarray | None
     timings: dict[str, float]
     views: tuple[np.ndarray, np.ndarray] | None = None
     """A stereo rig's left and right pictures."""
-    consulted: bool = False
-    _solver: Solver | None = None
+    consulted: Maps | None = None
+    """The last that `maps` gave."""
+    _maps: dict[int, Maps] = field(default_factory=dict)
 
-    def solver(self) -> Solver:
+    def maps(self, roll: int = 0) -> Maps:
         """The network runs on the first call, so a frame that is only carried along does not pay for it."""
-        self.consulted = True
-        return self.prefetch()
+        self.consulted = self.prefetch(roll)
+        return self.consulted
 
-    def prefetch(self) -> Solver:
-        if self._solver is None:
+    def prefetch(self, roll: int) -> Maps:
+        if roll not in self._maps:
             with timed(self.timings, "network"):
-                self._solver = Solver(Evidence(self.network()), self.lens, self.up)
-        return self._solver
+                aspect = MAP_SIZE[0] / MAP_SIZE[1] * self.lens.intrinsics[1] / self.lens.intrinsics[0]
+                self._maps[roll] = Maps(infer_upright(self.engine, self.picture, roll, aspect), roll)
+        return self._maps[roll]
 
-    @property
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.grey, MAP_SIZE)
+
+    @cached_property
     def featureless(self) -> bool:
         """Blank, or noise: nothing is left of it once it is averaged over large blocks."""
-        blocks = cv2.resize(self.thumbnail, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+        blocks = cv2.resize(self.grey, (8, 6), interpolation=cv2.INTER_AREA)
         coarse, fine = (float(cv2.meanStdDev(image)[1][0, 0]) for image in (blocks, self.grey))
         return coarse < max(_LEAST_CONTRAST, _LEAST_STRUCTURE * fine)
 
 
-def look(frame: Frame, engine: Engine, camera: Camera | None) -> PreparedFrame:
+def prepare(frame: Frame, engine: Engine, camera: Camera | None) -> PreparedFrame:
     """Check a frame's inputs and prepare it for the network. A `camera` given here overrides the frame's own."""
     started = time.perf_counter()
     image = as_image(frame.image)
