@@ -42,7 +42,7 @@ class Settings:
     host_drift: tuple[float, float] = (0.004, 0.002)
     visual_drift: tuple[float, float] = (0.05, 0.015)
     blind_drift: tuple[float, float] = (0.3, 0.08)
-    """Where there are no points to track, and only the picture as a whole is followed."""
+    """Where there are few points to track, or only the picture as a whole is followed."""
 
     # Measurements. The sigmas of distances are shares of them.
     depth_sigma: float = 0.008

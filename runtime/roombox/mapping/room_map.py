@@ -12,7 +12,7 @@ from roombox.geometry.poses import inverse, pose_of, rotation_matrix
 from roombox.mapping.faces import make_faces, number_of, renewed
 from roombox.mapping.keyframes import Keyframes
 from roombox.mapping.observations import Row, Sensor
-from roombox.mapping.orientation import LinePool, fit_rotation, turned
+from roombox.mapping.orientation import LinePool, agreement, fit_rotation, turned
 from roombox.mapping.planes import Planes
 from roombox.mapping.scale import Verdict
 from roombox.mapping.walls import Wall
@@ -40,7 +40,9 @@ class RoomMap:
         self.id: str | None = None
         """None until first lock."""
         self.squared = False
-        """The lines bear out its axes."""
+        """Recent lines bear out its axes."""
+        self.settled = False
+        """They have done so once, so a later error is the odometry's and not the whole map's."""
         self.hosted = False
         """The camera's travel is in the host's metres."""
         self.world_from_map: np.ndarray | None = None
@@ -57,7 +59,7 @@ class RoomMap:
         """A saved room, in its own frame and metres."""
         self = RoomMap(np.eye(3), 0.01, None, settings)
         self.id, self.world_from_map, self._faces = room.id, room.world_from_room, room.faces
-        self.squared = self.hosted = True
+        self.squared = self.settled = self.hosted = True
         planes = self.planes
         planes.saved = planes.unit = room.scale_source
         planes.verdict, planes.floor, planes.height = Verdict(room.scale_source), 0.0, settings.usual_height
@@ -95,20 +97,25 @@ class RoomMap:
 
     def _turn(self, turn: np.ndarray, information: np.ndarray) -> None:
         self.keyframes.turn(turn, information)
-        self._lines.turn(rotation_matrix(turn * (1 if self.hosted or not self.squared else 0.5)))
+        self._lines.turn(rotation_matrix(turn * (1 if self.hosted or not self.settled else 0.5)))
 
     def square(self, lines: np.ndarray, proposal: np.ndarray | None) -> None:
         """Correct the rotation by lines in the camera's axes. `proposal` is another rotation worth trying."""
         self._lines.add(lines := turned(lines, self.pose[:3, :3]))
-        self._turn(*fit_rotation(lines, self.keyframes.rotation_covariance, self._settings.lines_sigma))
+        covariance, sigma = self.keyframes.rotation_covariance, self._settings.lines_sigma
+        turn, information = fit_rotation(lines, covariance, sigma)
+        # Some lines agree with any rotation, by chance.
+        trust = (float(agreement(lines, rotation_matrix(turn))) - _ASKEW) / (_SQUARED - _ASKEW)
+        if trust > 0:
+            self._turn(*((turn, information) if trust >= 1 else fit_rotation(lines, covariance, sigma / trust)))
         self._looks += 1
-        if self.squared and self._looks % 4 and self._looks > 8:
+        if self.squared and self._looks % 4 and self._looks > 8 and (trust > 0 or self.hosted):
             return
         proposals = [] if proposal is None else [proposal @ self.pose[:3, :3].T]
-        turn, best, present = self._lines.search(20 if self.hosted else 6, proposals)
+        turn, best, present = self._lines.search(20 if self.hosted else 4, proposals)
         angle = float(np.linalg.norm(turn))
         if angle > _REALIGN and best > max(1.3 * present, 0.8 * _SQUARED) and self.planes.saved is None:
-            if self.hosted or not self.squared:
+            if self.hosted or not self.settled:
                 self.keyframes.table["share"][:, 0] = 1
                 if angle > _MISLABELLED:
                     self.forget()
@@ -117,7 +124,11 @@ class RoomMap:
             self.keyframes.turn(turn, np.eye(3) / (2 * self._settings.lines_sigma) ** 2)
             self._lines.turn(rotation_matrix(turn))
             present = best
+        was_squared = self.squared
         self.squared = len(self._lines) > 1 and present > (_ASKEW if self.squared else _SQUARED)
+        self.settled |= self.squared
+        if was_squared and not self.squared and not self.hosted:
+            self.keyframes.doubt(self._settings.tracking_rotation_sigma**2 / 3, 0)
 
     def forget(self) -> None:
         """Drop what was measured from poses that have proved wrong. The walls return as they are seen again."""

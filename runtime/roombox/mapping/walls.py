@@ -15,6 +15,8 @@ _BIN = 0.2
 _CONTRARY = np.array([0.3, 0.6, 0.8, 0.6, 0.3])
 """What a sight line counts against the bins round its crossing, as a share of its observation's weight."""
 _WALKED = 5.0
+_ALCOVE = 0.8
+"""A measured plane that stands farther than this before a wall is a partition, and a wall in its own right."""
 _GUESSED_RIVAL = 0.6
 """A second wall that faces the same way, and is known only by edges, needs this share of the first one's support."""
 
@@ -78,6 +80,7 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
         for wall in walls:
             # What shows through a wall, by a door or a window, is not of this room.
             beyond, place = _crossings(wall, placed.eyes[members], placed.points[members, 0], rows["sigma"][members])
+            beyond &= placed.eyes[members] @ OUTWARD[wall.face] < wall.offset
             members = members[~(beyond & (place > wall.low) & (place < wall.high))]
         gate = settings.wall_separation + 2 * cluster.sigma
         known = [
@@ -92,9 +95,11 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
         wall = _extent(
             wall, placed.points[members, 1:, wall.along], rows["weight"][members], place[beyond], weights[beyond]
         )
-        rivals = [other.support for other in walls if other.face == face]
+        rivals = [other for other in walls if other.face == face]
+        if any(_hides(other, wall) for other in rivals):
+            continue
         if rivals:
-            needed = 2 * needed if measured else max(3 * needed, _GUESSED_RIVAL * max(rivals))
+            needed = 2 * needed if measured else max(3 * needed, _GUESSED_RIVAL * max(r.support for r in rivals))
         if wall.support >= needed:
             if known:
                 old = min(known, key=lambda other: abs(other.offset - cluster.centre))
@@ -104,12 +109,24 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
     return walls
 
 
+def _hides(wall: Wall, weaker: Wall) -> bool:
+    """Whether a parallel wall is only another reading of this one, or something in or just before it."""
+    apart = abs(wall.offset - weaker.offset)
+    low, high = (wall.low, wall.high) if weaker.measured and apart > _ALCOVE else (wall.open_low, wall.open_high)
+    overlap = min(high, weaker.high) - max(low, weaker.low)
+    if weaker.measured and weaker.offset < wall.offset - _ALCOVE:
+        return False
+    return overlap > 0.5 * (weaker.high - weaker.low)
+
+
 def _crossings(wall: Wall, starts: np.ndarray, ends: np.ndarray, doubts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which sight lines go well beyond the wall's plane, and where along it they cross."""
+    """Which sight lines go well beyond the wall's plane, from either side, and where along it they cross."""
     near, far = starts @ OUTWARD[wall.face] - wall.offset, ends @ OUTWARD[wall.face] - wall.offset
+    side = np.where(near < 0, 1, -1)
+    near, far = side * near, side * far
     margin = np.where(doubts > 0, 0.2 + 2 * doubts * (far - near) + wall.sigma, 0)
     share = -near / np.maximum(far - near, 1e-9)
-    return (near < 0) & (far > margin), starts[:, wall.along] + share * (ends - starts)[:, wall.along]
+    return far > margin, starts[:, wall.along] + share * (ends - starts)[:, wall.along]
 
 
 def _extent(wall: Wall, spans: np.ndarray, weights: np.ndarray, crossings: np.ndarray, contrary: np.ndarray) -> Wall:
@@ -137,7 +154,7 @@ def _extent(wall: Wall, spans: np.ndarray, weights: np.ndarray, crossings: np.nd
     for sign, edge in ((-1, low), (1, high)):
         gaps = sign * (crossings - edge)
         order = np.flatnonzero(gaps > -_BIN)[np.argsort(gaps[gaps > -_BIN])]
-        through = order[contrary[order].cumsum() > 2 + 0.1 * support]
+        through = order[contrary[order].cumsum() > min(2 + 0.1 * support, 0.9 * _WALKED)]
         limits.append(crossings[through[0]] if len(through) else sign * np.inf)
     return replace(wall, low=low, high=high, support=support, open_low=limits[0], open_high=limits[1])
 
@@ -145,22 +162,30 @@ def _extent(wall: Wall, spans: np.ndarray, weights: np.ndarray, crossings: np.nd
 def joined(wall: Wall, walls: list[Wall]) -> tuple[list[float], list[bool]]:
     """Its low and high ends, taken on or back to the walls that it meets; and whether it was seen to meet them."""
     ends, met = [wall.low, wall.high], [False, False]
+    corner = wall.offset * OUTWARD[wall.face].sum()
     for side, sign, limit in ((0, -1, wall.open_low), (1, 1, wall.open_high)):
         across = [other for other in walls if OUTWARD[other.face, wall.along] == sign]
-        outermost = max((other.offset for other in across), default=0)
-        corner, end, options = wall.offset * OUTWARD[wall.face].sum(), sign * ends[side], []
+        end, options = sign * ends[side], []
         for other in across:
             slack = 0.3 + 2 * (wall.sigma + other.sigma)
             reaches = other.low - slack < corner < other.high + slack
-            unhindered = (
-                other.offset < sign * limit + slack and other.open_low - slack < corner < other.open_high + slack
-            )
-            ahead = other.offset > sign * ends[1 - side] + 0.1
-            if ahead and other.offset < end and ((reaches and other.offset > end - slack) or other.offset == outermost):
-                options.append((end - other.offset, other.offset, reaches))
-            elif other.offset >= end and unhindered and (reaches or other.offset == outermost):
-                options.append((other.offset - end, other.offset, reaches and other.offset < end + slack))
+            seen = reaches and abs(other.offset - end) < slack
+            # Across what was not seen, the outermost walls run on until they meet, unless something showed there.
+            outermost = _outermost(other, walls)
+            clear = other.open_low - slack < corner < other.open_high + slack
+            if other.offset < end:
+                meets = outermost and clear and other.offset > sign * ends[1 - side] + 0.1
+            else:
+                meets = (
+                    clear and other.offset < sign * limit + slack and _outermost(wall, walls) and (reaches or outermost)
+                )
+            if meets or (seen and other.offset > sign * ends[1 - side] + 0.1):
+                options.append((not outermost and not seen, abs(other.offset - end), other.offset, seen))
         if options:
-            _, offset, met[side] = min(options)
+            _, _, offset, met[side] = min(options)
             ends[side] = sign * offset
     return ends, met
+
+
+def _outermost(wall: Wall, walls: list[Wall]) -> bool:
+    return all(other.offset <= wall.offset for other in walls if other.face == wall.face)

@@ -65,13 +65,24 @@ def detect(picture: Picture, taken: np.ndarray, grid: tuple[int, int]) -> np.nda
     return corners[wanted[np.argsort(-clearance[wanted], kind="stable")][: max(len(cells) - len(taken), 0)]]
 
 
-def follow(before: Picture, after: Picture, points: np.ndarray, guess: np.ndarray) -> np.ndarray:
-    """Where each point is now, by Lucas-Kanade from a guess; NaN where it was not found."""
-    result, tried = np.full(points.shape, np.nan), np.flatnonzero(inside(guess))
+def follow(
+    before: Picture, after: Picture, points: np.ndarray, guess: np.ndarray, warp: np.ndarray | None = None
+) -> np.ndarray:
+    """Where each point is now, by Lucas-Kanade from a guess; NaN where it was not found.
+
+    After a large motion a window has another shape. The homography `warp` first gives it roughly that.
+    """
+    reference = before.normalised
+    if warp is not None:
+        to_grey = np.array([[GREY_SCALE, 0, _CENTRE], [0, GREY_SCALE, _CENTRE], [0, 0, 1]])
+        matrix = to_grey @ warp @ np.linalg.inv(to_grey)
+        reference = cv2.warpPerspective(reference, matrix, reference.shape[::-1], borderValue=(128,))
+        points = cv2.perspectiveTransform(points[None], warp)[0]
+    result, tried = np.full(points.shape, np.nan), np.flatnonzero(inside(guess) & inside(points))
     if len(tried):
         start, found = ((places[tried] * GREY_SCALE + _CENTRE).astype(np.float32) for places in (points, guess))
         found, status, mismatch = cv2.calcOpticalFlowPyrLK(
-            before.normalised,
+            reference,
             after.normalised,
             start,
             found,

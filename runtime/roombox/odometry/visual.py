@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roombox.engines.maps import MAP_SIZE
+from roombox.geometry.box import ray_from_pixel
 from roombox.geometry.poses import inverse, pose_of, rigid, rotation_between, rotation_vector
 from roombox.odometry import features
 from roombox.odometry.bundle import Adjusted, Bundle, adjust
@@ -19,6 +20,8 @@ Scene = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _ALIKE = 0.7
 """The correlation at which two pictures with no points in common still show the same thing."""
+_PLENTY = 0.5
+"""Of the points that should be in view."""
 _SURE = 0.1
 """An expected depth with a smaller sigma keeps pulling on its point, which holds the scale."""
 _CARRIED = 0.12
@@ -30,6 +33,7 @@ class Source(Enum):
 
     HOST = auto()
     POINTS = auto()
+    FEW_POINTS = auto()
     PICTURE = auto()
 
 
@@ -86,7 +90,8 @@ class Odometry:
         if host is not None and (fit is None or exact) and not self._jumped(host, predicted):
             pose, self.source = host, Source.HOST
         elif fit:
-            pose, self.source = fit.pose, Source.POINTS
+            plenty = self.seen_pose is not None and fit.found > 0.7 * _PLENTY * fit.expected
+            pose, self.source = fit.pose, Source.POINTS if plenty else Source.FEW_POINTS
         elif picture and (shifted := self._shifted(picture, predicted, _ALIKE)) is not None:
             pose, self.source = shifted, Source.PICTURE
         else:
@@ -125,9 +130,12 @@ class Odometry:
         best = None
         for guess in self._guesses(picture, host, predicted):
             fit = self._fit(picture, guess, steady=guess is host)
+            if fit and guess is not host and 0.1 < fit.found / fit.expected < _PLENTY:
+                # A rough guess finds some points, and those give a better one.
+                fit = max(fit, self._fit(picture, fit.pose, False) or fit, key=lambda each: each.found)
             if fit and (best is None or fit.found > 1.2 * best.found):
                 best = fit
-            if best and best.found > (0.45 if host is None else 0.3) * max(best.expected, len(self.tracks) / 2):
+            if best and best.found > (_PLENTY if host is None else 0.3) * max(best.expected, len(self.tracks) / 2):
                 break
         return best if best and best.found >= max(self._settings.fewest_points, 0.18 * best.expected) else None
 
@@ -177,9 +185,18 @@ class Odometry:
         z = np.maximum(points[:, 2:], 0.1)
         return points[:, :2] / z * self.intrinsics[:2] + self.intrinsics[2:], tracks.inverse_depths / z[:, 0]
 
+    def _warp(self, guess: np.ndarray) -> np.ndarray | None:
+        """The homography from the last picture to one from this pose, if that is far."""
+        motion = inverse(guess) @ self._picture_pose
+        if self._shift_of(motion) < self._settings.keyframe_shift:
+            return None
+        unproject = ray_from_pixel(self.intrinsics)
+        rays = motion[:3, :3] + np.outer(motion[:3, 3], (0, 0, self.typical_inverse_depth))
+        return np.linalg.solve(unproject, rays @ unproject)
+
     def _fit(self, picture: Picture, guess: np.ndarray, steady: bool) -> _Fit | None:
         expected = self.tracks.places + self._carry(guess)[0] - self._carry(self._picture_pose)[0]
-        places = features.follow(self._picture, picture, self.tracks.places, expected)
+        places = features.follow(self._picture, picture, self.tracks.places, expected, self._warp(guess))
         found = np.flatnonzero(~np.isnan(places[:, 0]))
         if len(found) < self._settings.fewest_points:
             return None

@@ -162,7 +162,8 @@ class Track:
         """A cold solve, now and then, while the layout is in doubt."""
         self._since_cold += 1
         often = self._settings.cold_every if self.map.squared else 2
-        if not self.picture_box.doubtful or self._since_cold < often:
+        astray = self.map.settled and not self.map.squared
+        if not (self.picture_box.doubtful or astray) or self._since_cold < often:
             return None
         self._since_cold = 0
         box, maps = solve_cold(frame, self.map.pose[2, :3] if self.map.squared else frame.up)
@@ -179,7 +180,7 @@ class Track:
             if frame.up is not None:
                 self.map.level(frame.up)
             self._since_lines += shift
-            settled = self.map.squared and self.odometry.source is not Source.PICTURE
+            settled = self.map.squared and self.odometry.source in (Source.HOST, Source.POINTS)
             sparing = 2 if self.odometry.source is Source.HOST and self.keyframes > 30 else 1
             if cold or not settled or self._since_lines >= sparing * self._settings.lines_shift:
                 self._since_lines = 0
