@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from roombox.outputs.contract import Writer
 from roombox.outputs.overlay import caption
-from roombox.result import Result
+from roombox.result import Reason, Result
 from roombox.sources.frame import Frame
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class SummaryWriter(Writer):
         super().__init__()
         self._show, self._running = show, running
         self._states: Counter[str] = Counter()
+        self._reasons: Counter[Reason] = Counter()
         self._dropped = 0
         self._start: float | None = None
         self._second = -1
@@ -30,6 +31,7 @@ class SummaryWriter(Writer):
 
     def write(self, frame: Frame, result: Result) -> None:
         self._states[result.state] += 1
+        self._reasons.update([result.reason] if result.reason else [])
         self._dropped += result.dropped
         # Pictures in a folder may show many rooms, and the last one's size would pass for that of all.
         self._room = result.room if frame.name else result.room or self._room
@@ -49,6 +51,9 @@ class SummaryWriter(Writer):
             self._show(f"{self._states.total()} frames: {', '.join(counts)}{dropped}")
         if self._room:
             self._show(f"{'last room' if self._states.total() > 1 else 'room'}: {describe_room(self._room)}")
+        for reason, count in self._reasons.most_common(1):
+            if 2 * count > self._states.total():
+                self._show(f"hint: {reason.advice}")
 
 
 def describe(result: Result) -> str:

@@ -20,7 +20,9 @@ def fit_features(evidence: Evidence, fit: Fit) -> np.ndarray:
 
 
 def confidence(evidence: Evidence, fit: Fit) -> float:
-    return float(1 / (1 + np.exp(-_WEIGHTS @ fit_features(evidence, fit))))
+    """The chance that the picture is an ordinary view of a room, times the chance that the box is then right."""
+    ordinary = 1.0 if evidence.kinds is None else evidence.kinds[PictureKind.ROOM]
+    return float(ordinary / (1 + np.exp(-_WEIGHTS @ fit_features(evidence, fit))))
 
 
 def odd_kind(evidence: Evidence) -> PictureKind:

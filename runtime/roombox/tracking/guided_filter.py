@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-_WINDOW = (7, 7)
+_WINDOW = (9, 9)
 _FLAT = 0.003
 """The variance of colour, from 0 to 1, that does not count as an edge."""
 
