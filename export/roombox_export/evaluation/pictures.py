@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -16,6 +15,7 @@ from roombox.tracking.follower import Follower
 from roombox.tracking.sight import look
 from roombox_export.data.labelled import Case, Cases
 from roombox_export.evaluation.edges import edge_counts, edge_scores
+from roombox_export.evaluation.figures import percent
 from roombox_export.evaluation.optimisers import OPTIMISERS
 from roombox_export.evaluation.scoring import score_layout
 
@@ -53,12 +53,6 @@ def score_pictures(cases: Cases, engine: Engine, optimiser: str = "pio") -> list
         counts = edge_counts(evidence.maps, case.mask)
         scores.append(Scored(*score_layout(case, layout), case.type, tracking, layout, spent, counts))
     return scores
-
-
-def percent(values: list[Any]) -> float | None:
-    """The mean of those that are numbers."""
-    known = [value for value in values if not np.isnan(value)]
-    return round(100 * float(np.mean(known)), 2) if known else None
 
 
 def summarise(scores: list[Scored]) -> dict[str, float | None]:

@@ -3,19 +3,15 @@
 import cv2
 import numpy as np
 
-from roombox.poses import inverse
 from roombox.room.room import Room
+from roombox_export.evaluation.alignment import true_from_room
 
 Sighting = tuple[Room, np.ndarray]
 
 
-def _true_from_room(room: Room, pose: np.ndarray) -> np.ndarray:
-    return pose @ inverse(room.room_from_camera)
-
-
 def _right_angle(room: Room, pose: np.ndarray) -> np.ndarray:
     """Which wall is which is arbitrary, so the rooms' axes are matched to the nearest right angle."""
-    turn = _true_from_room(room, pose)
+    turn = true_from_room(room, pose)
     quarters = np.round(np.arctan2(turn[1, 0], turn[0, 0]) / (np.pi / 2))
     return np.round(cv2.Rodrigues(np.array([0, 0, quarters * np.pi / 2]))[0])
 
@@ -35,7 +31,7 @@ def compare_rooms(room: Room | None, bounds: np.ndarray, pose: np.ndarray) -> tu
 
 def rotation_error(room: Room, pose: np.ndarray) -> float:
     """In degrees."""
-    miss = _right_angle(room, pose).T @ _true_from_room(room, pose)[:3, :3]
+    miss = _right_angle(room, pose).T @ true_from_room(room, pose)[:3, :3]
     return float(np.degrees(np.linalg.norm(cv2.Rodrigues(miss)[0])))
 
 
@@ -51,5 +47,5 @@ def anchor_drift(sightings: list[Sighting]) -> np.ndarray:
             hit = room.raycast((room.camera.cx, 0.8 * room.camera.cy))
             anchor = (room.id, (*hit.point, 1)) if hit and hit.face.label == "wall" else None
         if anchor:
-            places.append(_true_from_room(room, pose) @ anchor[1] if room.id == anchor[0] else np.full(4, np.inf))
+            places.append(true_from_room(room, pose) @ anchor[1] if room.id == anchor[0] else np.full(4, np.inf))
     return np.linalg.norm(places - places[0], axis=1) if places else np.array([np.inf])
