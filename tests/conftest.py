@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,20 @@ def demo_frames():
     from roombox.sources.open import open_source
 
     return [frame.image for frame in open_source(CLIP)]
+
+
+@pytest.fixture
+def version_1_model(tmp_path):
+    """Takes a file's name under models/, and gives that file as version 1 of its format shipped it."""
+
+    def from_history(name):
+        shown = subprocess.run(["git", "show", f"a1dca7d:models/{name}"], cwd=ROOT, capture_output=True)
+        if shown.returncode:
+            pytest.skip("this copy of the repository lacks the history that holds version 1's models")
+        (tmp_path / name).write_bytes(shown.stdout)
+        return tmp_path / name
+
+    return from_history
 
 
 @pytest.fixture
