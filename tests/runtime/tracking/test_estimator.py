@@ -12,13 +12,13 @@ from roombox_export.evaluation.rooms import compare_rooms
 WORLD_FROM_TRUE = pose_of(room_from_camera(0.7, 0.2, 0.3), np.array([4.0, -2, 1]))
 
 
-def follow(walk, see, follower, scale=None, lens=True, frames=slice(None)):
+def follow(walk, see, estimator, scale=None, lens=True, frames=slice(None)):
     clip, moments = walk
     results = []
     for number, moment in list(enumerate(moments))[frames]:
         pose = WORLD_FROM_TRUE @ moment.room_from_camera if scale == "poses" else None
         inputs = {"world_from_camera": pose, "depth": moment.depth if scale == "depth" else None}
-        results.append(follower.update(see(moment, clip.camera if lens else None, timestamp=number / 30, **inputs)))
+        results.append(estimator.update(see(moment, clip.camera if lens else None, timestamp=number / 30, **inputs)))
     return results
 
 
@@ -66,9 +66,9 @@ def test_without_a_source_there_are_no_metres(walk, see):
 
 
 def test_turning_on_the_spot_gives_poses_no_scale(walk, see):
-    follower, moment = Estimator(None), walk[1][0]
+    estimator, moment = Estimator(None), walk[1][0]
     results = [
-        follower.update(see(moment, walk[0].camera, world_from_camera=moment.room_from_camera)) for _ in range(9)
+        estimator.update(see(moment, walk[0].camera, world_from_camera=moment.room_from_camera)) for _ in range(9)
     ]
     assert results[-1].room.scale_source is None and results[-1].room.world_from_room is None
 
@@ -86,46 +86,46 @@ def test_dropped_frames_do_not_lose_the_room(walk, see):
 
 def test_a_blackout_is_coasted_through_then_given_up(walk, see):
     clip, moments = walk
-    follower, black = Estimator(1.4), np.zeros_like(moments[0].image)
-    before = follow(walk, see, follower, frames=slice(30))[-1]
-    dark = follower.update(see(moments[30], clip.camera, black, timestamp=1.0))
+    estimator, black = Estimator(1.4), np.zeros_like(moments[0].image)
+    before = follow(walk, see, estimator, frames=slice(30))[-1]
+    dark = estimator.update(see(moments[30], clip.camera, black, timestamp=1.0))
     assert (dark.state, dark.reason, dark.room.id) == ("limited", Reason.FEATURELESS, before.room.id)
-    after = follow(walk, see, follower, frames=slice(42, 45))[-1]
+    after = follow(walk, see, estimator, frames=slice(42, 45))[-1]
     assert (after.state, after.room.id) == ("tracking", before.room.id)
-    lost = follower.update(see(moments[45], clip.camera, black, timestamp=9.0))
+    lost = estimator.update(see(moments[45], clip.camera, black, timestamp=9.0))
     assert (lost.state, lost.layout, lost.room) == ("lost", None, None)
     assert set(lost.changes.removed) == {face.id for face in after.room.faces}
 
 
 def test_a_passer_by_does_not_drag_the_room(walk, see):
     clip, moments = walk
-    follower, coat = (
+    estimator, coat = (
         Estimator(1.4),
         np.random.default_rng(0).integers(0, 255, (24, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1),
     )
-    first = follower.update(see(moments[0], clip.camera))
+    first = estimator.update(see(moments[0], clip.camera))
     for left in range(0, 192, 6):
         image = moments[0].image.copy()
         image[:, left : left + 64] = coat
-        result = follower.update(see(moments[0], clip.camera, image))
+        result = estimator.update(see(moments[0], clip.camera, image))
         assert result.room.id == first.room.id
         assert np.abs(result.layout.corners - first.layout.corners).max() < 2
 
 
 def test_a_cut_starts_a_new_room_at_once(walk, other_walk, see):
-    follower = Estimator(1.4)
-    before = follow(walk, see, follower, frames=slice(5))[-1]
-    after, alone = (follow(other_walk, see, f, frames=slice(5, 6))[0] for f in (follower, Estimator(1.4)))
+    estimator = Estimator(1.4)
+    before = follow(walk, see, estimator, frames=slice(5))[-1]
+    after, alone = (follow(other_walk, see, f, frames=slice(5, 6))[0] for f in (estimator, Estimator(1.4)))
     assert after.room.id != before.room.id
     assert set(after.changes.removed) == {face.id for face in before.room.faces}
     np.testing.assert_array_equal(after.layout.corners, alone.layout.corners)
 
 
 def test_a_pose_that_passes_through_a_wall_starts_a_new_room(walk, see):
-    follower, moment = Estimator(1.4), walk[1][0]
-    before = follower.update(see(moment, walk[0].camera, world_from_camera=np.eye(4)))
+    estimator, moment = Estimator(1.4), walk[1][0]
+    before = estimator.update(see(moment, walk[0].camera, world_from_camera=np.eye(4)))
     beyond = pose_of(np.eye(3), np.array([0, 0, 9.0]))
-    assert follower.update(see(walk[1][9], walk[0].camera, world_from_camera=beyond)).room.id != before.room.id
+    assert estimator.update(see(walk[1][9], walk[0].camera, world_from_camera=beyond)).room.id != before.room.id
 
 
 def test_host_poses_put_the_room_in_the_hosts_world(walk, see):

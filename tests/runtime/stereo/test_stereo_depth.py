@@ -11,9 +11,10 @@ from roombox.geometry.box import FLOOR, Boxes
 from roombox.mapping.stereo_check import metres_per_unit
 from roombox.perception.inputs import prepare
 from roombox.sources.frame import Frame
-from roombox.stereo import Parameters, keyframes
+from roombox.stereo import Parameters
 from roombox.stereo.rectify import rectifier_of
 from roombox.stereo.surfaces import Surfaces, find_surfaces
+from roombox.tracking import stereo_depth
 from roombox.tracking.estimator import Estimator
 
 
@@ -28,8 +29,8 @@ def true_maps(corner, monkeypatch):
 @pytest.fixture
 def follow(corner, true_maps):
     def follow(rights):
-        follower, camera = Estimator(None, stereo=keyframes.Keyframes(corner.rig)), corner.rig.left
-        return [follower.update(prepare(Frame(corner.left, right=right), true_maps, camera)).room for right in rights]
+        estimator, camera = Estimator(None, stereo=stereo_depth.StereoDepth(corner.rig)), corner.rig.left
+        return [estimator.update(prepare(Frame(corner.left, right=right), true_maps, camera)).room for right in rights]
 
     return follow
 
@@ -75,10 +76,10 @@ def test_a_first_frame_is_in_metres_at_once(corner, follow):
 
 
 def test_each_of_several_unrelated_photos_is_in_metres_at_once(corner, true_maps):
-    stereo, camera = keyframes.Keyframes(corner.rig), corner.rig.left
+    stereo, camera = stereo_depth.StereoDepth(corner.rig), corner.rig.left
     for _ in range(2):
-        sight = prepare(Frame(corner.left, right=corner.right), true_maps, camera)
-        assert Estimator(None, stereo=stereo).update(sight).room.scale_source == "stereo"
+        frame = prepare(Frame(corner.left, right=corner.right), true_maps, camera)
+        assert Estimator(None, stereo=stereo).update(frame).room.scale_source == "stereo"
 
 
 def test_later_keyframes_are_few_and_matched_off_the_loop(corner, follow, monkeypatch):
@@ -88,7 +89,7 @@ def test_later_keyframes_are_few_and_matched_off_the_loop(corner, follow, monkey
         threads.append(threading.current_thread())
         return find_surfaces(*arguments)
 
-    monkeypatch.setattr(keyframes, "find_surfaces", watched)
+    monkeypatch.setattr(stereo_depth, "find_surfaces", watched)
     rooms = follow([None] + [corner.right] * 30)
     assert [room.scale_source for room in rooms] == [None] * 9 + ["stereo"] * 22
     assert len(threads) == 2 and threading.current_thread() not in threads
