@@ -52,7 +52,7 @@ class Lens:
 def prior_equations(
     boxes: Boxes, lens: Lens, evidence: Evidence, true_up: np.ndarray | None, roll: float = 0.0
 ) -> NormalEquations:
-    """Pull toward a level camera with this roll (or `true_up`), the expected lens, and the yaw that the walls' facing gives."""
+    """Pull toward a level camera with this roll (or `true_up`), the expected lens, and the walls' facing."""
     count = len(boxes)
     up, forward = boxes.rotation[:, 2], boxes.rotation[:, :2, 2]
     gap, rate = np.empty((count, 7)), np.zeros((count, 7, FREEDOMS))

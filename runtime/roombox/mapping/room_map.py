@@ -136,9 +136,14 @@ class RoomMap:
             self.keyframes.forget()
             self.places.clear()
 
-    def start_over(self) -> None:
-        """The poses so far were wrong in rotation too."""
-        self.forget()
+    def discount(self) -> None:
+        """The poses so far were somewhat wrong. Points triangulated by them go, and all else gives way to new looks."""
+        rows = self.keyframes.rows
+        doubted = rows["sensor"] != Sensor.SAVED
+        rows["weight"][doubted] *= 0.3
+        rows["sigma"][doubted] *= 2
+        self.keyframes.rows = rows[rows["sensor"] != Sensor.POINTS]
+        self.keyframes.table["share"][:, 0] /= 2
         self._lines.clear()
         self.keyframes.doubt(0.05**2, 0)
 

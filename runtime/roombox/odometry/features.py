@@ -115,6 +115,13 @@ def overall_shift(before: Picture, after: Picture) -> tuple[np.ndarray, float]:
     return np.array([x + 1, y + 1]) - reach + fractions, best
 
 
+def correlation(before: Picture, after: Picture, warp: np.ndarray) -> float:
+    """Of the part that both show, once the first has gone through a homography."""
+    moved, shown = (cv2.warpPerspective(image, warp, MAP_SIZE) for image in (before.outline, np.ones(MAP_SIZE[::-1])))
+    other = after.outline * shown
+    return float((moved * other).sum() / np.sqrt((moved**2).sum() * (other**2).sum() + 1))
+
+
 def match(before: Picture, after: Picture) -> tuple[np.ndarray, np.ndarray] | None:
     """The places in each of points that look the same and move together, with no guess to start from."""
     (first, ours), (second, theirs) = before.descriptors, after.descriptors

@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from enum import Enum, auto
 
 import numpy as np
 
@@ -24,22 +25,33 @@ _CLEAR_MOTION = 0.02
 """Radians of turn, or of parallax."""
 _WRONG_UNITS = 12.0
 """The picture's own unit comes from a guess at the camera's height, so only a gross ratio means anything."""
-_LAGS = np.arange(-4, 12.1, 0.25)
+_LAGS = np.concatenate([np.arange(-3, -1, 0.25), np.arange(-1, 1, 0.1), np.arange(1, 12.1, 0.25)])
 """Frames."""
+
+
+class Trust(Enum):
+    UNPROVEN = auto()
+    """Its poses are taken unless the picture shows otherwise."""
+    PROVEN = auto()
+    """They are taken unless they jump."""
+    LATE = auto()
+    """They only steady the visual odometry, and give it metres."""
+    REJECTED = auto()
 
 
 class Host:
     def __init__(self) -> None:
-        self.rejected = False
-        """Its poses are wrong, and no longer used."""
-        self.lag = 0.0
-        """Frames by which they are late."""
+        self.trust = Trust.UNPROVEN
         self._poses: deque[np.ndarray | None] = deque(maxlen=_FRAMES)
         self._turned: deque[np.ndarray] = deque(maxlen=_FRAMES)
         """The running sum of its turns, in camera axes."""
         self._frame, self._keyframe = -1, 0
         self._checks: deque[tuple[int, int, np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=_CHECKS)
         """Two keyframes' numbers and host poses, and the turn and parallax that the picture showed between them."""
+
+    @property
+    def rejected(self) -> bool:
+        return self.trust is Trust.REJECTED
 
     def take(self, pose: np.ndarray | None) -> None:
         """Note the next frame's world_from_camera."""
@@ -51,12 +63,12 @@ class Host:
 
     def reject(self, why: str) -> None:
         _log.warning("the host's poses are not used, because %s", why)
-        self.rejected = True
+        self.trust = Trust.REJECTED
 
     def check(self, seen: np.ndarray | None, inverse_depth: float) -> bool:
-        """At a keyframe, given its pose in the one before as the picture has it. True if the verdict has changed."""
+        """At a keyframe, given its pose in the one before as the picture has it. True if trust was lost."""
         first, self._keyframe = self._keyframe, self._frame
-        if self.rejected or seen is None or not 0 < self._frame - first < len(self._poses):
+        if self.trust in (Trust.REJECTED, Trust.LATE) or seen is None or not 0 < self._frame - first < len(self._poses):
             return False
         before, after = self._poses[first - self._frame - 1], self._poses[-1]
         motion = np.concatenate([rotation_vector(seen[:3, :3]), inverse_depth * seen[:3, 3]])
@@ -67,45 +79,47 @@ class Host:
             return False
         motions = np.array([check[4] for check in self._checks])
         reported = _motions([check[2:4] for check in self._checks])
-        return self._check_lag(motions, reported) or self._check_axes(motions, reported, inverse_depth)
+        if not self._check_lag(motions, reported) and self.trust is Trust.UNPROVEN:
+            self._check_axes_and_units(motions, reported, inverse_depth)
+        return self.trust in (Trust.REJECTED, Trust.LATE)
 
-    def _check_axes(self, motions: np.ndarray, reported: np.ndarray, inverse_depth: float) -> bool:
+    def _check_axes_and_units(self, motions: np.ndarray, reported: np.ndarray, inverse_depth: float) -> None:
         misfit = _misfit(reported, motions)
-        if misfit > 0.6 and not self.lag:
-            misfits = {
-                why: _misfit(_motions([(mend(a), mend(b)) for _, _, a, b, _ in self._checks]), motions)
-                for why, mend in _MISTAKES.items()
-            }
-            why = min(misfits, key=misfits.__getitem__)
-            if misfits[why] < 0.4 * misfit:
-                self.reject(why)
-            elif misfit > 0.9 and len(motions) > 2 * _FEWEST_CHECKS:
-                self.reject("they do not move as the picture does: give this camera's pose, in OpenCV's axes")
-            return self.rejected
         parallax, travel = (np.linalg.norm(rows[:, 3:], axis=1) for rows in (motions, reported))
         if np.median(travel * inverse_depth / (parallax + _CLEAR_MOTION / 4)) > _WRONG_UNITS:
-            self.reject("they move far more than the picture does: give metres, not centimetres or millimetres")
-        return self.rejected
+            if misfit < 0.5 or len(motions) > 2 * _FEWEST_CHECKS:
+                self.reject("they move far more than the picture does: give metres, not centimetres or millimetres")
+        elif misfit < 0.3:
+            self.trust = Trust.PROVEN
+        if misfit < 0.5 or self.rejected:
+            return
+        pairs = [check[2:4] for check in self._checks]
+        misfits = {
+            why: _misfit(_motions([(mend(a), mend(b)) for a, b in pairs]), motions) for why, mend in _MISTAKES.items()
+        }
+        why = min(misfits, key=misfits.__getitem__)
+        if misfits[why] < 0.4 * misfit:
+            self.reject(why)
+        elif misfit > 0.8 and len(motions) > 2 * _FEWEST_CHECKS:
+            self.reject("they do not move as the picture does: give this camera's pose, in OpenCV's axes")
 
     def _check_lag(self, motions: np.ndarray, reported: np.ndarray) -> bool:
-        """Find the delay at which its turns best match those that were seen."""
-        if not self.lag and np.abs(reported - motions)[:, :3].sum(axis=1).mean() < 0.004:
+        """Whether its turns match those that were seen much better after some delay."""
+        now = np.minimum(np.linalg.norm((reported - motions)[:, :3], axis=1), 0.1)
+        if now.mean() < 0.004:
             return False
         frames, turned = np.arange(self._frame + 1 - len(self._turned), self._frame + 1), np.array(self._turned)
         spans = np.array([check[:2] for check in self._checks]) + _LAGS[:, None, None]
         turns = np.stack([np.diff(np.interp(spans, frames, sums))[..., 0] for sums in turned.T], axis=2)
         errors = np.minimum(np.linalg.norm(turns - motions[:, :3], axis=2), 0.1)
         known = (spans[..., 1] <= frames[-1]) & (spans[..., 0] >= frames[0])
-        now = errors[np.abs(_LAGS - self.lag).argmin()]
-        gains = ((errors * known).sum(axis=1) + 0.005) / ((now * known).sum(axis=1) + 0.005)
+        gains = ((errors * known).sum(axis=1) + 0.01) / (known @ now + 0.01)
         best = np.where(known.sum(axis=1) >= _FEWEST_CHECKS, gains, 1).argmin()
-        fits = (errors[best] < 0.25 * np.linalg.norm(motions[:, :3], axis=1) + 0.003)[known[best]].sum()
-        if gains[best] > 0.55 or fits < _FEWEST_CHECKS:
-            return False
-        was_late, self.lag = bool(self.lag), float(_LAGS[best]) * (abs(_LAGS[best]) >= 0.5)
-        if self.lag and not was_late:
-            _log.warning("the host's poses are about %.1f frames late: give each picture's own pose", self.lag)
-        return bool(self.lag) and not was_late
+        close = (errors[best] < 0.6 * now) & (errors[best] < 0.25 * np.linalg.norm(motions[:, :3], axis=1) + 0.003)
+        if gains[best] < 0.55 and close[known[best]].sum() >= _FEWEST_CHECKS:
+            _log.warning("the host's poses are about %.1f frames late: give each picture's own pose", _LAGS[best])
+            self.trust = Trust.LATE
+        return self.trust is Trust.LATE
 
 
 def _motions(pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:

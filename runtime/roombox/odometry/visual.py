@@ -12,13 +12,14 @@ from roombox.geometry.poses import inverse, pose_of, rigid, rotation_between, ro
 from roombox.odometry import features
 from roombox.odometry.bundle import Adjusted, Bundle, adjust
 from roombox.odometry.features import Picture
+from roombox.odometry.host import Trust
 from roombox.odometry.tracks import Tracks
 from roombox.settings import Settings
 
 Scene = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """The inverse depths expected at N places, and their sigmas as shares of them; NaN on what may move."""
 
-_ALIKE = 0.7
+_ALIKE = 0.62
 """The correlation at which two pictures with no points in common still show the same thing."""
 _PLENTY = 0.5
 """Of the points that should be in view."""
@@ -79,19 +80,18 @@ class Odometry:
     def typical_inverse_depth(self) -> float:
         return float(self.tracks.inverse_depths.mean()) if len(self.tracks) else 0.4
 
-    def track(self, picture: Picture | None, host: np.ndarray | None = None, exact: bool = True) -> bool:
+    def track(self, picture: Picture | None, host: np.ndarray | None = None, trust: Trust = Trust.PROVEN) -> bool:
         """Move on to the next frame, which may be blank. False, with its pose unchanged, if that does not follow.
 
-        `host` is the host's word on the pose. It is taken as it is if `exact`, and otherwise only steadies the fit.
+        `host` is the host's word on the pose.
         """
         predicted = self.pose @ np.linalg.matrix_power(self._velocity, self._missed + 1)
-        fit = self._search(picture, host, predicted) if picture else None
-        self.seen_pose = fit.pose if fit and fit.found >= 2 * self._settings.fewest_points else None
-        if host is not None and (fit is None or exact) and not self._jumped(host, predicted):
+        fit = self._search(picture, host, predicted, trust is not Trust.UNPROVEN) if picture else None
+        self.seen_pose = fit.pose if fit and self._plenty(fit) else None
+        if host is not None and (fit is None or trust is not Trust.LATE) and not self._refuted(host, predicted, trust):
             pose, self.source = host, Source.HOST
         elif fit:
-            plenty = self.seen_pose is not None and fit.found > 0.7 * _PLENTY * fit.expected
-            pose, self.source = fit.pose, Source.POINTS if plenty else Source.FEW_POINTS
+            pose, self.source = fit.pose, Source.POINTS if self._plenty(fit) else Source.FEW_POINTS
         elif picture and (shifted := self._shifted(picture, predicted, _ALIKE)) is not None:
             pose, self.source = shifted, Source.PICTURE
         else:
@@ -116,28 +116,46 @@ class Odometry:
         turn, travel = np.linalg.norm(rotation_vector(step[:3, :3])), np.linalg.norm(step[:3, 3])
         return float(self.intrinsics[0] * np.hypot(turn, travel * self.typical_inverse_depth))
 
-    def _jumped(self, host: np.ndarray, predicted: np.ndarray) -> bool:
-        """Whether the host's pose follows neither from the camera's pace nor from the picture."""
+    def _refuted(self, host: np.ndarray, predicted: np.ndarray, trust: Trust) -> bool:
+        """Whether the host's pose has jumped; or, while it is unproven, has moved another way than the picture."""
         if self.seen_pose is None:
             return False
-        allowed = 3 + 0.5 * self._shift_of(inverse(self.pose) @ self.seen_pose)
-        return all(self._shift_of(inverse(other) @ host) > allowed for other in (predicted, self.seen_pose))
+        moved, miss = (self._shift_of(inverse(pose) @ self.seen_pose) for pose in (self.pose, host))
+        if (
+            trust is Trust.UNPROVEN
+            and 0.15 + 0.6 * moved < miss
+            and self._shift_of(inverse(self.pose) @ host) > moved / 2
+        ):
+            return True
+        return min(miss, self._shift_of(inverse(predicted) @ host)) > 3 + 0.5 * moved
 
-    def _search(self, picture: Picture, host: np.ndarray | None, predicted: np.ndarray) -> _Fit | None:
+    def _search(self, picture: Picture, host: np.ndarray | None, predicted: np.ndarray, believed: bool) -> _Fit | None:
         """Try ever dearer guesses, until one finds most of the points that it expects in view."""
         if len(self.tracks) < self._settings.fewest_points:
             return None
         best = None
         for guess in self._guesses(picture, host, predicted):
-            fit = self._fit(picture, guess, steady=guess is host)
+            fit = self._fit(picture, guess, steady=believed and guess is host)
             if fit and guess is not host and 0.1 < fit.found / fit.expected < _PLENTY:
                 # A rough guess finds some points, and those give a better one.
                 fit = max(fit, self._fit(picture, fit.pose, False) or fit, key=lambda each: each.found)
             if fit and (best is None or fit.found > 1.2 * best.found):
                 best = fit
-            if best and best.found > (_PLENTY if host is None else 0.3) * max(best.expected, len(self.tracks) / 2):
+            if best and best.found > (0.3 if believed and host is not None else _PLENTY) * max(
+                best.expected, len(self.tracks) / 2
+            ):
                 break
-        return best if best and best.found >= max(self._settings.fewest_points, 0.18 * best.expected) else None
+        if best is None or best.found < max(self._settings.fewest_points, 0.18 * best.expected):
+            return None
+        # A few points can be matched between any two pictures.
+        return (
+            best
+            if self._plenty(best) or features.correlation(self._picture, picture, self._warp(best.pose)) > 0.4
+            else None
+        )
+
+    def _plenty(self, fit: _Fit) -> bool:
+        return fit.found >= max(2 * self._settings.fewest_points, 0.7 * _PLENTY * fit.expected)
 
     def _guesses(self, picture: Picture, host: np.ndarray | None, predicted: np.ndarray) -> Iterator[np.ndarray]:
         if host is not None:
@@ -185,18 +203,19 @@ class Odometry:
         z = np.maximum(points[:, 2:], 0.1)
         return points[:, :2] / z * self.intrinsics[:2] + self.intrinsics[2:], tracks.inverse_depths / z[:, 0]
 
-    def _warp(self, guess: np.ndarray) -> np.ndarray | None:
-        """The homography from the last picture to one from this pose, if that is far."""
-        motion = inverse(guess) @ self._picture_pose
-        if self._shift_of(motion) < self._settings.keyframe_shift:
-            return None
+    def _warp(self, pose: np.ndarray) -> np.ndarray:
+        """The homography from the last picture to one from this pose."""
+        motion = inverse(pose) @ self._picture_pose
         unproject = ray_from_pixel(self.intrinsics)
         rays = motion[:3, :3] + np.outer(motion[:3, 3], (0, 0, self.typical_inverse_depth))
         return np.linalg.solve(unproject, rays @ unproject)
 
     def _fit(self, picture: Picture, guess: np.ndarray, steady: bool) -> _Fit | None:
         expected = self.tracks.places + self._carry(guess)[0] - self._carry(self._picture_pose)[0]
-        places = features.follow(self._picture, picture, self.tracks.places, expected, self._warp(guess))
+        far = self._shift_of(inverse(guess) @ self._picture_pose) > self._settings.keyframe_shift
+        places = features.follow(
+            self._picture, picture, self.tracks.places, expected, self._warp(guess) if far else None
+        )
         found = np.flatnonzero(~np.isnan(places[:, 0]))
         if len(found) < self._settings.fewest_points:
             return None

@@ -159,6 +159,8 @@ class Estimator:
             if track.left and not frame.featureless:
                 self._earlier.append(track.map)
                 self._start(frame)
+            elif track.upended and not frame.featureless:
+                self._start(frame)
             elif made == 1 == track.keyframes and not track.map.id and self._frames % _RETRY_FRAMES == 0:
                 # Before a still camera, whatever spoilt the first picture may have gone.
                 fresh = self._start(frame)

@@ -12,12 +12,12 @@ from roombox.mapping.observations import Row, Sensor, observe_edges, observe_ope
 from roombox.mapping.orientation import nearest_quarter_turn
 from roombox.mapping.room_map import RoomMap
 from roombox.odometry.features import Picture
-from roombox.odometry.host import Host
+from roombox.odometry.host import Host, Trust
 from roombox.odometry.visual import Odometry, Source, Triangulated
 from roombox.perception.depth import depth_at, depth_points
 from roombox.perception.inputs import PreparedFrame
 from roombox.perception.timing import timed
-from roombox.perception.upright import roll_of
+from roombox.perception.upright import KIND_ROLLS, roll_of
 from roombox.room.room import Room
 from roombox.settings import Settings
 from roombox.tracking.picture_box import PictureBox, solve_cold
@@ -44,6 +44,7 @@ class Track:
         self._odometry_from_world: np.ndarray | None = None
         self._unseen, self._since_lines, self._since_cold = 0, settings.lines_shift, 0
         self._had_depth = False
+        self._upright_votes = 0
         self._first: PreparedFrame | None = frame
         self._link(frame)
         self._map_keyframe(frame, None, 2.0 if self.picture_box.confident else 1.0)
@@ -64,6 +65,11 @@ class Track:
         steady = self.map.keyframes.rotation_sigma < self._settings.tracking_rotation_sigma
         return steady and (self.map.squared or self.picture_box.confident)
 
+    @property
+    def upended(self) -> bool:
+        """The network keeps finding the ceiling elsewhere, so the first picture was misread."""
+        return self._upright_votes <= -2
+
     def follow(self, frame: PreparedFrame, keyframe_wanted: bool = False) -> bool:
         """Take the next frame. False if its motion cannot be told."""
         odometry, settings = self.odometry, self._settings
@@ -75,7 +81,7 @@ class Track:
                 host = self._odometry_from_world @ host
             else:
                 host = None
-            if not odometry.track(None if frame.featureless else Picture(frame.grey), host, not self._host.lag):
+            if not odometry.track(None if frame.featureless else Picture(frame.grey), host, self._host.trust):
                 return False
             if odometry.source is not Source.HOST:
                 self._link(frame)
@@ -154,7 +160,7 @@ class Track:
                 self.map.places.add(frame.grey, self.map.pose, odometry)
 
     def _distrust_host(self) -> None:
-        self.map.start_over()
+        self.map.discount()
         if self._host.rejected:
             self.map.hosted = False
 
@@ -209,6 +215,7 @@ class Track:
             rows += observe_open_floor(maps, rotation, intrinsics)
             self.keyframe, self._had_depth = room_map.keyframes.add(), frame.depth is not None
             self.keyframes += 1
+            self._upright_votes += -1 if picture.kind in KIND_ROLLS and frame.up is None else picture.confident
             room_map.observe(self.keyframe, rows, weight)
             if not room_map.hosted and room_map.planes.unit in (None, "camera_height"):
                 sigma = 0.02 if self._camera_height else 0.15
@@ -240,7 +247,7 @@ class Track:
         trusted = self.maps.has_surfaces
         depths = np.where(on_floor, floor, np.where(on_box, behind, 1.25 * behind))
         sigmas = np.where(on_floor, 0.05 if trusted else 0.2, np.where(on_box & trusted, 0.2, 0.4))
-        if self.map.hosted and not self._host.lag:
+        if self.map.hosted and self._host.trust is not Trust.LATE:
             sigmas = np.maximum(sigmas, 0.5)
         if frame.depth is not None and planes.unit == "depth":
             measured = depth_at(frame, rays, self.odometry.intrinsics)
