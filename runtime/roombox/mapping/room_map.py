@@ -115,20 +115,29 @@ class RoomMap:
         turn, best, present = self._lines.search(20 if self.hosted else 4, proposals)
         angle = float(np.linalg.norm(turn))
         if angle > _REALIGN and best > max(1.3 * present, 0.8 * _SQUARED) and self.planes.saved is None:
-            if self.hosted or not self.settled:
-                self.keyframes.table["share"][:, 0] = 1
-                if angle > _MISLABELLED:
-                    self.forget()
-            else:
-                self.keyframes.doubt(angle**2 / 10, 0)
-            self.keyframes.turn(turn, np.eye(3) / (2 * self._settings.lines_sigma) ** 2)
-            self._lines.turn(rotation_matrix(turn))
-            present = best
+            present = best if self._realign(turn) else present
         was_squared = self.squared
         self.squared = len(self._lines) > 1 and present > (_ASKEW if self.squared else _SQUARED)
         self.settled |= self.squared
         if was_squared and not self.squared and not self.hosted:
             self.keyframes.doubt(self._settings.tracking_rotation_sigma**2 / 3, 0)
+
+    def _realign(self, turn: np.ndarray) -> bool:
+        """Take a turn that the filter would not have found."""
+        keyframes, angle = self.keyframes, float(np.linalg.norm(turn))
+        if self.hosted or not self.settled:
+            keyframes.table["share"][:, 0] = 1
+            if angle > _MISLABELLED:
+                self.forget()
+        elif angle > _MISLABELLED + 3 * keyframes.rotation_sigma:
+            # More likely something askew fills the view. If it goes on, the doubt grows until it wins.
+            keyframes.doubt(keyframes.rotation_sigma**2 / 4, 0)
+            return False
+        else:
+            keyframes.doubt(angle**2 / 10, 0)
+        keyframes.turn(turn, np.eye(3) / (2 * self._settings.lines_sigma) ** 2)
+        self._lines.turn(rotation_matrix(turn))
+        return True
 
     def forget(self) -> None:
         """Drop what was measured from poses that have proved wrong. The walls return as they are seen again."""

@@ -19,7 +19,7 @@ class Bundle(NamedTuple):
     seen: np.ndarray
     """K x N x 2, NaN where a view does not see it."""
     noise: np.ndarray
-    """K: the sigma of those places."""
+    """The sigma of those places: K x 1, or K x N."""
     poses: np.ndarray
     """K x 4 x 4, view from anchor."""
     pose_sigmas: np.ndarray
@@ -50,7 +50,7 @@ def adjust(bundle: Bundle, iterations: int) -> Adjusted:
     rotations, translations = bundle.poses[:, :3, :3], bundle.poses[:, :3, 3:]
     depths, rays = bundle.inverse_depths, np.ones((3, count))
     prior = np.append(bundle.pose_sigmas, bundle.zoom_sigma) ** -2.0
-    total, noise = np.zeros(len(prior)), bundle.noise[:, None] ** 2
+    total, noise = np.zeros(len(prior)), bundle.noise**2
     own = np.arange(6 * views).reshape(views, 6)
     # [view, column, x or y, point]. The columns are the turn, the translation, the zoom, the depth and the residual.
     jacobian = np.zeros((views, 9, 2, count))

@@ -19,12 +19,15 @@ class Tracks:
     sigmas: np.ndarray
     expected: np.ndarray
     """N x 2: the inverse depth that the map or a depth sensor gives, and its sigma, which may be infinite."""
+    proven: np.ndarray
+    """It has moved with the others at least once."""
 
     @staticmethod
     def new(places: np.ndarray, keyframes: int, inverse_depths: np.ndarray, sigmas: np.ndarray) -> Tracks:
         history = np.full((len(places), keyframes, 2), np.nan)
         history[:, -1] = places
-        return Tracks(places, history, inverse_depths, sigmas, np.tile([0, np.inf], (len(places), 1)))
+        expected = np.tile([0, np.inf], (len(places), 1))
+        return Tracks(places, history, inverse_depths, sigmas, expected, np.zeros(len(places), bool))
 
     def __len__(self) -> int:
         return len(self.places)

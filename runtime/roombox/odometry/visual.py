@@ -108,7 +108,7 @@ class Odometry:
         if picture:
             self._picture, self._picture_pose = picture, self.pose
             if fit:
-                self.tracks.places = fit.places
+                self.tracks.places, self.tracks.proven = fit.places, np.ones(len(self.tracks), bool)
             self.tracks = self.tracks[~np.isnan(self.tracks.places[:, 0]) & bool(fit)]
         return True
 
@@ -141,6 +141,8 @@ class Odometry:
                 fit = max(fit, self._fit(picture, fit.pose, False) or fit, key=lambda each: each.found)
             if fit and (best is None or fit.found > 1.2 * best.found):
                 best = fit
+            if best and best.found > 4 * self._settings.fewest_points:
+                break
             if best and best.found > (0.3 if believed and host is not None else _PLENTY) * max(
                 best.expected, len(self.tracks) / 2
             ):
@@ -194,7 +196,7 @@ class Odometry:
         return rays
 
     def _noise(self, factors: np.ndarray | float) -> np.ndarray:
-        return np.atleast_1d(factors) * self._settings.point_sigma / self.intrinsics[0]
+        return np.atleast_2d(factors) * self._settings.point_sigma / self.intrinsics[0]
 
     def _carry(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The tracks' places and inverse depths, as seen from a pose."""
@@ -224,10 +226,13 @@ class Odometry:
         travel, shift = np.linalg.norm(step[:3, 3]), self._shift_of(step)
         pace = 0.003 + 0.1 * travel if steady else 0.005 + 0.3 * travel + 0.002 * shift
         depths = tracks.inverse_depths[found]
+        # New points may be on a passer-by, so they have little say until they have moved with the old ones.
+        proven = tracks.proven[found]
+        doubted = ~proven & (proven.sum() >= self._settings.fewest_points) & (not far)
         bundle = Bundle(
             self._rays(tracks.history[found, -1])[:, :2],
             self._rays(places[None, found])[..., :2],
-            self._noise(1),
+            self._noise(np.where(doubted, 8, 1)),
             (inverse(guess) @ self.keyframes[-1])[None],
             np.array([[0.1] * 3 + [pace] * 3]),
             depths,
@@ -235,7 +240,7 @@ class Odometry:
         )
         adjusted = adjust(bundle, 3)
         tolerance = self._noise(4 + 0.3 * min(self.shift + shift, 15) + 10 * self.zoom_sigma)
-        wrong = adjusted.misses[0] > tolerance
+        wrong = adjusted.misses[0] > tolerance[0]
         places[found[wrong]] = np.nan
         pose = self.keyframes[-1] @ inverse(adjusted.poses[0])
         return _Fit(pose, places, int((~wrong).sum()), int(features.inside(expected).sum()))
@@ -252,7 +257,7 @@ class Odometry:
                 self.keyframes = [rigid(self.pose @ inverse(pose)) for pose in adjusted.poses]
             self._zoom(adjusted)
             tracks.inverse_depths, tracks.sigmas = adjusted.inverse_depths, adjusted.depth_sigmas
-            misses = adjusted.misses / self._window_noise()[:, None]
+            misses = adjusted.misses / self._window_noise()
             sigmas = adjusted.triangulated_sigmas / np.maximum(adjusted.triangulated, 1e-6)
             sound = (misses.max(axis=0) < 3) & (sigmas < 0.08) & (adjusted.triangulated > 0.06)
             points = self._rays(tracks.places[sound]) / adjusted.triangulated[sound, None]
@@ -265,7 +270,7 @@ class Odometry:
 
     def _window_noise(self) -> np.ndarray:
         """A tracked point creeps, so older views count for less."""
-        return self._noise(np.sqrt(np.arange(len(self.keyframes), 0, -1)))
+        return self._noise(np.sqrt(np.arange(len(self.keyframes), 0, -1))[:, None])
 
     def _adjust_window(self, hosted: bool, steady: bool) -> Adjusted:
         tracks, poses = self.tracks, np.array([inverse(pose) for pose in self.keyframes]) @ self.pose

@@ -91,8 +91,12 @@ class PreparedFrame:
         return Lines(self.grey, MAP_SIZE)
 
     @cached_property
+    def blank(self) -> bool:
+        return float(cv2.meanStdDev(self.grey)[1][0, 0]) < _LEAST_CONTRAST
+
+    @cached_property
     def featureless(self) -> bool:
-        """Blank, or noise: nothing is left of it once it is averaged over large blocks."""
+        """Blank, noise or a fine pattern: nothing is left of it once it is averaged over large blocks."""
         blocks = cv2.resize(self.grey, (8, 6), interpolation=cv2.INTER_AREA)
         coarse, fine = (float(cv2.meanStdDev(image)[1][0, 0]) for image in (blocks, self.grey))
         return coarse < max(_LEAST_CONTRAST, _LEAST_STRUCTURE * fine)

@@ -81,12 +81,12 @@ class Track:
                 host = self._odometry_from_world @ host
             else:
                 host = None
-            if not odometry.track(None if frame.featureless else Picture(frame.grey), host, self._host.trust):
+            if not odometry.track(None if frame.blank else Picture(frame.grey), host, self._host.trust):
                 return False
             if odometry.source is not Source.HOST:
                 self._link(frame)
             self._move(before)
-        if frame.featureless:
+        if frame.blank or (frame.featureless and odometry.source is Source.HOST and not len(odometry.tracks)):
             return True
         self._unseen += 1
         refresh = self._unseen >= settings.refresh_frames
