@@ -12,7 +12,8 @@ class Settings:
     # Keyframes.
     keyframe_shift: float = 5.0
     """Pixels of motion after which the network's errors count as new ones."""
-    refresh_frames: int = 6
+    refresh_frames: int = 3
+    refresh_seconds: float = 0.2
     """The network runs at least this often, so that surfaces and confidence follow a scene that changes by itself."""
     lines_shift: float = 9.0
     """Pixels of motion between searches for straight lines, which cost as much as the network does."""

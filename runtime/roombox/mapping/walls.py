@@ -168,21 +168,20 @@ def joined(wall: Wall, walls: list[Wall]) -> tuple[list[float], list[bool]]:
         end, options = sign * ends[side], []
         for other in across:
             slack = 0.3 + 2 * (wall.sigma + other.sigma)
-            reaches = other.low - slack < corner < other.high + slack
-            seen = reaches and abs(other.offset - end) < slack
-            # Across what was not seen, the outermost walls run on until they meet, unless something showed there.
-            outermost = _outermost(other, walls)
+            # Across what was not seen, walls run on until they meet, unless something showed there.
+            gap = max(other.low - corner, corner - other.high, 0)
             clear = other.open_low - slack < corner < other.open_high + slack
+            seen = gap < slack and abs(other.offset - end) < slack
             if other.offset < end:
-                meets = outermost and clear and other.offset > sign * ends[1 - side] + 0.1
+                meets = clear and _outermost(other, walls)
             else:
-                meets = (
-                    clear and other.offset < sign * limit + slack and _outermost(wall, walls) and (reaches or outermost)
-                )
-            if meets or (seen and other.offset > sign * ends[1 - side] + 0.1):
-                options.append((not outermost and not seen, abs(other.offset - end), other.offset, seen))
+                near = gap < slack + _ALCOVE and (other.offset - end < slack + _ALCOVE or _outermost(wall, walls))
+                outer = _outermost(wall, walls) and _outermost(other, walls)
+                meets = clear and other.offset < sign * limit + slack and (near or outer)
+            if (meets or seen) and other.offset > sign * ends[1 - side] + 0.1:
+                options.append((abs(other.offset - end), other.offset, seen))
         if options:
-            _, _, offset, met[side] = min(options)
+            _, offset, met[side] = min(options)
             ends[side] = sign * offset
     return ends, met
 

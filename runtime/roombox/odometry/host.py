@@ -79,7 +79,7 @@ class Host:
             return False
         motions = np.array([check[4] for check in self._checks])
         reported = _motions([check[2:4] for check in self._checks])
-        if not self._check_lag(motions, reported) and self.trust is Trust.UNPROVEN:
+        if not self._check_lag(motions, reported):
             self._check_axes_and_units(motions, reported, inverse_depth)
         return self.trust in (Trust.REJECTED, Trust.LATE)
 
@@ -91,7 +91,7 @@ class Host:
                 self.reject("they move far more than the picture does: give metres, not centimetres or millimetres")
         elif misfit < 0.3:
             self.trust = Trust.PROVEN
-        if misfit < 0.5 or self.rejected:
+        if misfit < 0.5 or self.trust is not Trust.UNPROVEN:
             return
         pairs = [check[2:4] for check in self._checks]
         misfits = {

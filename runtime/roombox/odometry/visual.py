@@ -21,6 +21,8 @@ Scene = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _ALIKE = 0.62
 """The correlation at which two pictures with no points in common still show the same thing."""
+_OLDEST = 30
+"""Keyframes."""
 _PLENTY = 0.5
 """Of the points that should be in view."""
 _SURE = 0.1
@@ -64,7 +66,9 @@ class Odometry:
         """The last frame's pose by its points, where there were plenty, even if the host's was taken."""
         self.shift = 0.0
         """Map pixels of motion since the latest keyframe."""
-        self.keyframes = [self.pose]
+        self.likeness = 1.0
+        """The correlation of the last two pictures that had to be compared as wholes."""
+        self.keyframes, self._ages = [self.pose], np.ones(1)
         self.tracks = Tracks.new(np.empty((0, 2)), 1, np.empty(0), np.empty(0))
         self._settings, self._picture, self._picture_pose = settings, picture, self.pose
         self._velocity = np.eye(4)
@@ -134,7 +138,7 @@ class Odometry:
         if len(self.tracks) < self._settings.fewest_points:
             return None
         best = None
-        for guess in self._guesses(picture, host, predicted):
+        for guess in self._guesses(picture, [predicted] if host is None else [host, predicted][:: 1 if believed else -1]):
             fit = self._fit(picture, guess, steady=believed and guess is host)
             if fit and guess is not host and 0.1 < fit.found / fit.expected < _PLENTY:
                 # A rough guess finds some points, and those give a better one.
@@ -159,11 +163,9 @@ class Odometry:
     def _plenty(self, fit: _Fit) -> bool:
         return fit.found >= max(2 * self._settings.fewest_points, 0.7 * _PLENTY * fit.expected)
 
-    def _guesses(self, picture: Picture, host: np.ndarray | None, predicted: np.ndarray) -> Iterator[np.ndarray]:
-        if host is not None:
-            yield host
-        yield predicted
-        if (shifted := self._shifted(picture, predicted, 0.3)) is not None:
+    def _guesses(self, picture: Picture, first: list[np.ndarray]) -> Iterator[np.ndarray]:
+        yield from first
+        if (shifted := self._shifted(picture, first[-1], 0.3)) is not None:
             yield shifted
         if matches := features.match(self._picture, picture):
             depths = self._carry(self._picture_pose)[1]
@@ -171,8 +173,8 @@ class Odometry:
 
     def _shifted(self, picture: Picture, predicted: np.ndarray, least_correlation: float) -> np.ndarray | None:
         """The pose if the picture moved as a whole, while the camera kept its pace."""
-        shift, correlation = features.overall_shift(self._picture, picture)
-        if correlation < least_correlation:
+        shift, self.likeness = features.overall_shift(self._picture, picture)
+        if self.likeness < least_correlation:
             return None
         step = 0.7 * (inverse(self._picture_pose) @ predicted)[:3, 3]
         places = np.multiply([(0.3, 0.5), (0.7, 0.5), (0.5, 0.3), (0.5, 0.7)], MAP_SIZE)
@@ -263,14 +265,24 @@ class Odometry:
             points = self._rays(tracks.places[sound]) / adjusted.triangulated[sound, None]
             result = Triangulated(tracks.places[sound], points, sigmas[sound])
             tracks = tracks[misses[-1] < 5]
-        window = self._settings.window
-        tracks.history = np.concatenate([tracks.history, tracks.places[:, None]], axis=1)[:, -window:]
-        self.tracks, self.keyframes, self.shift = tracks, [*self.keyframes, self.pose][-window:], 0.0
+        tracks.history = np.concatenate([tracks.history, tracks.places[:, None]], axis=1)
+        self.tracks, self.keyframes, self.shift = tracks, [*self.keyframes, self.pose], 0.0
+        self._ages = np.append(self._ages, 0) + 1
+        self._thin_window()
         return result
+
+    def _thin_window(self) -> None:
+        """Old keyframes give the long baselines, so they stay while they see points, and those between go."""
+        ages, history = self._ages, self.tracks.history
+        if len(ages) > self._settings.window:
+            useful = np.isfinite(history[:, 0, 0]).sum() >= 1.5 * self._settings.fewest_points and ages[0] < _OLDEST
+            gone = 1 + int((ages[:-2] / ages[2:]).argmin()) if useful else 0
+            self._ages, self.tracks.history = np.delete(ages, gone), np.delete(history, gone, axis=1)
+            del self.keyframes[gone]
 
     def _window_noise(self) -> np.ndarray:
         """A tracked point creeps, so older views count for less."""
-        return self._noise(np.sqrt(np.arange(len(self.keyframes), 0, -1))[:, None])
+        return self._noise(np.sqrt(self._ages)[:, None])
 
     def _adjust_window(self, hosted: bool, steady: bool) -> Adjusted:
         tracks, poses = self.tracks, np.array([inverse(pose) for pose in self.keyframes]) @ self.pose

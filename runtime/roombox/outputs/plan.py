@@ -35,7 +35,7 @@ def draw_plan(room: Room, size: tuple[int, int] = (480, 480)) -> np.ndarray:
     canvas = np.empty((size[1], size[0], 3), np.uint8)
     cv2.rectangle(canvas, (0, 0), size, DARK, cv2.FILLED)
     text = min(max(0.055 * min(size), 8), 0.11 * min(size))
-    walls = {face.index: face for face in room.faces if face.label == "wall"}
+    walls = [face for face in room.faces if face.label == "wall"]
     bounds = _bounds(room, walls)
 
     # Labels straddle the walls, and the unit goes underneath.
@@ -47,20 +47,16 @@ def draw_plan(room: Room, size: tuple[int, int] = (480, 480)) -> np.ndarray:
     _draw_floor_and_view(canvas, room, outline, eye)
     thickness = max(2, round(text / 4))
     sides = outline[_SIDE_ENDS, (0, 1)]
-    for side in sorted(range(FLOOR), key=lambda side: side in walls):
-        if side in walls:
-            ends = origin + zoom * walls[side].corners[:2, :2]
-            cv2.polylines(canvas, [fixed_point(ends)], False, FACE_COLOURS["wall"], thickness, cv2.LINE_AA, SHIFT)
-        else:
-            _draw_dashes(canvas, sides[side], text / 2, thickness // 2)
-    lengths = room.size
-    for side, ends in enumerate(sides):
-        if side not in walls:
-            draw_label(canvas, "?", ends.mean(axis=0), text, _UNKNOWN_COLOUR)
-            continue
-        length = lengths[1 - side % 2]
-        label = f"{walls[side].extent[0]:.1f}+" if np.isnan(length) else f"{length:.{1 if min(size) < 200 else 2}f}"
-        draw_label(canvas, label, origin + zoom * walls[side].corners[:, :2].mean(axis=0), text)
+    unseen = [side for side in range(FLOOR) if all(wall.index != side for wall in walls)]
+    for side in unseen:
+        _draw_dashes(canvas, sides[side], text / 2, thickness // 2)
+    labels = [(side, "?", sides[side], _UNKNOWN_COLOUR) for side in unseen]
+    for wall in walls:
+        ends = origin + zoom * wall.corners[:2, :2]
+        cv2.polylines(canvas, [fixed_point(ends)], False, FACE_COLOURS["wall"], thickness, cv2.LINE_AA, SHIFT)
+        labels.append((wall.index, _length_text(wall, room, 1 if min(size) < 200 else 2), ends, WHITE))
+    for _, label, ends, colour in sorted(labels, key=lambda each: each[0]):
+        draw_label(canvas, label, ends.mean(axis=0), text, colour)
     unit = "metres" if room.scale_source else "camera heights"
     draw_label(canvas, unit, np.array([size[0] / 2, size[1]]), 0.9 * text, _UNKNOWN_COLOUR, 0.1 * text)
     for radius, colour in ((0.45 * text, DARK), (0.33 * text, WHITE)):
@@ -68,13 +64,20 @@ def draw_plan(room: Room, size: tuple[int, int] = (480, 480)) -> np.ndarray:
     return canvas
 
 
-def _bounds(room: Room, walls: dict[int, Face]) -> np.ndarray:
+def _length_text(wall: Face, room: Room, decimals: int) -> str:
+    length, whole = wall.extent[0], room.size[1 - wall.index % 2]
+    if abs(length - whole) < 0.02 * whole:
+        return f"{whole:.{decimals}f}"
+    return f"{length:.{decimals}f}" if whole > 0 and {"left", "right"} <= set(wall.seen_edges) else f"{length:.1f}+"
+
+
+def _bounds(room: Room, walls: list[Face]) -> np.ndarray:
     """The low and high (x, y) to draw. The floor is left out: where no wall ends it, it may reach very far."""
     eye = room.room_from_camera[:3, 3]
-    points = np.concatenate([eye[None], *(wall.corners for wall in walls.values())])
+    points = np.concatenate([eye[None], *(wall.corners for wall in walls)])
     reach = (points @ OUTWARD[:FLOOR].T).max(axis=0)
     clearance = 0.2 * (np.ptp(points[:, :2], axis=0).max() or 1.0)
-    reach = np.where([side in walls for side in range(FLOOR)], reach, reach + clearance)
+    reach = np.where(np.isin(range(FLOOR), [wall.index for wall in walls]), reach, reach + clearance)
     return np.array([-reach[2:], reach[:2]])
 
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _USUAL_INTERVAL = 1 / 30
 _POSE_WAIT_SECONDS = 1.0
+_CUT_SECONDS = 0.07
 _RETRY_FRAMES = 15
 _FOUND_SIGMA, _HOSTED_SIGMA = 0.015, 0.005
 _KIND_REASONS = {
@@ -149,13 +150,13 @@ class Estimator:
 
     def _advance(self, frame: PreparedFrame, seconds: float) -> None:
         self._lost_seconds += seconds
-        if self._lost and self._lost.lens.same_as(frame.lens) and self._lost.follow(frame):
+        if self._lost and self._lost.lens.same_as(frame.lens) and self._lost.follow(frame, seconds):
             self._track, self._lost = self._lost, None
             return
         track = self._track
         made = track.keyframes if track else 0
         wanted = bool(self._stereo and self._stereo.wants(frame, track))
-        if track and track.lens.same_as(frame.lens) and track.follow(frame, wanted):
+        if track and track.lens.same_as(frame.lens) and track.follow(frame, seconds, wanted):
             if track.left and not frame.featureless:
                 self._earlier.append(track.map)
                 self._start(frame)
@@ -166,10 +167,12 @@ class Estimator:
                 fresh = self._start(frame)
                 self._track = fresh if fresh and fresh.map.id else track
         else:
-            if track and track.map.id and not self._lost:
-                self._lost, self._lost_seconds = track, 0.0
             self._surfaces.forget()
-            self._start(frame)
+            fresh = self._start(frame)
+            if track and track.map.id and not self._lost:
+                # No camera moves from one clear view to a quite unlike one so soon: that is a cut.
+                cut = fresh and fresh.picture_box.confident and seconds < _CUT_SECONDS and track.odometry.likeness < 0.5
+                self._lost, self._lost_seconds = track, self._settings.lost_seconds if cut else 0.0
         if self._track and not frame.featureless:
             self._relocalise(self._track, frame, self._track is not track or self._track.keyframes > made)
 

@@ -42,7 +42,7 @@ class Track:
         """The latest keyframe's number in the map, and how many this track has made."""
         self._host, self._settings, self._camera_height = host, settings, camera_height
         self._odometry_from_world: np.ndarray | None = None
-        self._unseen, self._since_lines, self._since_cold = 0, settings.lines_shift, 0
+        self._unseen, self._since_lines, self._since_cold = 0.0, settings.lines_shift, 0
         self._had_depth = False
         self._upright_votes = 0
         self._first: PreparedFrame | None = frame
@@ -63,15 +63,15 @@ class Track:
     def sure(self) -> bool:
         """Whether the camera's pose in the map is to be trusted."""
         steady = self.map.keyframes.rotation_sigma < self._settings.tracking_rotation_sigma
-        return steady and (self.map.squared or self.picture_box.confident)
+        return steady and not self.left and (self.map.squared or self.picture_box.confident)
 
     @property
     def upended(self) -> bool:
         """The network keeps finding the ceiling elsewhere, so the first picture was misread."""
         return self._upright_votes <= -2
 
-    def follow(self, frame: PreparedFrame, keyframe_wanted: bool = False) -> bool:
-        """Take the next frame. False if its motion cannot be told."""
+    def follow(self, frame: PreparedFrame, seconds: float, keyframe_wanted: bool = False) -> bool:
+        """Take the next frame, this much later. False if its motion cannot be told."""
         odometry, settings = self.odometry, self._settings
         with timed(frame.timings, "motion"):
             if self._first:
@@ -88,8 +88,8 @@ class Track:
             self._move(before)
         if frame.blank or (frame.featureless and odometry.source is Source.HOST and not len(odometry.tracks)):
             return True
-        self._unseen += 1
-        refresh = self._unseen >= settings.refresh_frames
+        self._unseen += max(1 / settings.refresh_frames, seconds / settings.refresh_seconds)
+        refresh = self._unseen > 0.99
         wanted = keyframe_wanted or (frame.depth is not None and not self._had_depth)
         if wanted or odometry.wants_keyframe or (refresh and odometry.shift > 0.6 * settings.keyframe_shift):
             self._add_keyframe(frame)
@@ -125,7 +125,7 @@ class Track:
         position = self.map.pose[:3, 3]
         self.map.keyframes.predict(step, by_turn**2 * (turn + travel / 2), by_travel**2 * (travel + turn / 10))
         self.picture_box.carry(step)
-        self.left = self.map.id is not None and self.map.left_by(position)
+        self.left |= self.map.id is not None and self.map.left_by(position)
 
     def _roll(self, frame: PreparedFrame) -> int:
         return roll_of(self.map.pose[2, :3] if frame.up is None else frame.up, self.maps.roll)
@@ -247,7 +247,7 @@ class Track:
         trusted = self.maps.has_surfaces
         depths = np.where(on_floor, floor, np.where(on_box, behind, 1.25 * behind))
         sigmas = np.where(on_floor, 0.05 if trusted else 0.2, np.where(on_box & trusted, 0.2, 0.4))
-        if self.map.hosted and self._host.trust is not Trust.LATE:
+        if self._host.trust is Trust.PROVEN:
             sigmas = np.maximum(sigmas, 0.5)
         if frame.depth is not None and planes.unit == "depth":
             measured = depth_at(frame, rays, self.odometry.intrinsics)

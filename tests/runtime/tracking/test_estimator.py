@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 
@@ -84,7 +85,7 @@ def test_dropped_frames_do_not_lose_the_room(walk, see):
     assert len({result.room.id for result in results}) == 1
 
 
-def test_a_blackout_is_coasted_through_then_given_up(walk, see):
+def test_a_blackout_deletes_nothing_and_claims_no_pose(walk, see):
     clip, moments = walk
     estimator, black = Estimator(1.4), np.zeros_like(moments[0].image)
     before = follow(walk, see, estimator, frames=slice(30))[-1]
@@ -93,8 +94,7 @@ def test_a_blackout_is_coasted_through_then_given_up(walk, see):
     after = follow(walk, see, estimator, frames=slice(42, 45))[-1]
     assert (after.state, after.room.id) == ("tracking", before.room.id)
     lost = estimator.update(see(moments[45], clip.camera, black, timestamp=9.0))
-    assert (lost.state, lost.layout, lost.room) == ("lost", None, None)
-    assert set(lost.changes.removed) == {face.id for face in after.room.faces}
+    assert (lost.state, lost.room.faces, bool(lost.changes)) == ("limited", after.room.faces, False)
 
 
 def test_a_passer_by_does_not_drag_the_room(walk, see):
@@ -121,11 +121,79 @@ def test_a_cut_starts_a_new_room_at_once(walk, other_walk, see):
     np.testing.assert_array_equal(after.layout.corners, alone.layout.corners)
 
 
-def test_a_pose_that_passes_through_a_wall_starts_a_new_room(walk, see):
-    estimator, moment = Estimator(1.4), walk[1][0]
-    before = estimator.update(see(moment, walk[0].camera, world_from_camera=np.eye(4)))
-    beyond = pose_of(np.eye(3), np.array([0, 0, 9.0]))
-    assert estimator.update(see(walk[1][9], walk[0].camera, world_from_camera=beyond)).room.id != before.room.id
+def test_a_room_is_found_again_after_another(walk, other_walk, see):
+    estimator = Estimator(1.4)
+    first = follow(walk, see, estimator)
+    other = follow(other_walk, see, estimator, frames=slice(200, 0, -8))[-1]
+    back = follow(walk, see, estimator, frames=slice(60, 90))[-1]
+    assert back.state == "tracking" and back.room.id == first[-1].room.id != other.room.id
+    assert {face.id for face in back.room.faces} == {face.id for face in first[-1].room.faces}
+    np.testing.assert_allclose(back.room.room_from_camera, first[89].room.room_from_camera, atol=0.15)
+
+
+def test_poses_that_lead_through_a_wall_start_a_new_room_and_lead_back_to_the_old(walk, other_walk, see):
+    estimator, (clip, moments) = Estimator(1.4), walk
+    room = follow(walk, see, estimator, "poses")[-1].room
+    black, inside = np.zeros_like(moments[0].image), moments[-1].room_from_camera
+
+    def go(places, moment, image=None):
+        poses = [WORLD_FROM_TRUE @ pose_of(inside[:3, :3], (x, *inside[1:3, 3])) for x in places]
+        return [estimator.update(see(moment, clip.camera, image, world_from_camera=pose)) for pose in poses][-1]
+
+    way = np.linspace(inside[0, 3], -1, 40)
+    assert go(way[:10], moments[-1], black).state == "tracking"
+    assert go(way[10:], moments[-1], black).state == "limited"
+    assert go(way[-1:], other_walk[1][0]).room.id != room.id
+    go(way[::-1], moments[-1], black)
+    assert go(way[:1], moments[-1]).room.id == room.id
+
+
+def darkened(number, image):
+    return cv2.convertScaleAbs(image, alpha=0.7 if number % 2 else 1)
+
+
+def blurred(number, image):
+    return cv2.blur(image, (17, 3)) if 40 <= number < 45 else image
+
+
+@pytest.mark.parametrize("disturb", [darkened, blurred])
+def test_flicker_blur_and_a_clock_that_runs_in_bunches_lose_nothing(walk, see, disturb):
+    estimator, (clip, moments) = Estimator(1.4), walk
+    frames = [see(m, clip.camera, disturb(n, m.image), timestamp=n // 5 / 6 + n / 1e4) for n, m in enumerate(moments)]
+    results = [estimator.update(frame) for frame in frames]
+    assert {(result.state, result.room.id) for result in results} == {("tracking", results[0].room.id)}
+    assert compare_rooms(results[-1].room, clip.bounds, moments[-1].room_from_camera)[0].max() < 0.05
+
+
+HOSTS = {
+    "jumping": lambda poses, n: pose_of(np.eye(3), (float(n > 100), 0, 0)) @ poses[n],
+    "late": lambda poses, n: poses[max(n - 3, 0)],
+    "inverted": lambda poses, n: inverse(poses[n]),
+    "centimetres": lambda poses, n: pose_of(poses[n][:3, :3], 100 * poses[n][:3, 3]),
+}
+
+
+@pytest.mark.parametrize("fault", HOSTS)
+def test_faulty_poses_leave_the_room_its_size(walk, see, caplog, fault):
+    estimator, (clip, moments) = Estimator(1.4), walk
+    poses = [WORLD_FROM_TRUE @ moment.room_from_camera for moment in moments]
+    hosts = [HOSTS[fault](poses, number) for number in range(len(poses))]
+    rooms = [
+        estimator.update(see(m, clip.camera, world_from_camera=p)).room for m, p in zip(moments, hosts, strict=True)
+    ]
+    assert {room.id for room in rooms} == {rooms[0].id}
+    assert compare_rooms(rooms[-1], clip.bounds, moments[-1].room_from_camera)[0].max() < 0.07
+    assert (fault in caplog.text) == (fault != "jumping")
+    if fault in ("jumping", "late"):
+        np.testing.assert_allclose([room.world_from_room @ room.room_from_camera for room in rooms], hosts, atol=1e-9)
+    else:
+        assert rooms[-1].world_from_room is None
+
+
+def test_depth_in_other_units_does_not_overrule_the_height(walk, see, caplog):
+    room = Estimator(1.4).update(see(walk[1][0], walk[0].camera, depth=4 * walk[1][0].depth)).room
+    assert room.scale_source == "camera_height" and room.size[2] == pytest.approx(walk[0].bounds[1, 2], rel=0.05)
+    assert "by depth" in caplog.text
 
 
 def test_host_poses_put_the_room_in_the_hosts_world(walk, see):
