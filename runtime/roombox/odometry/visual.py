@@ -21,6 +21,8 @@ Scene = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _ALIKE = 0.62
 """The correlation at which two pictures with no points in common still show the same thing."""
+_BASELINE = 0.06
+"""A point is triangulated once parallax would give a typical one's depth to this share."""
 _OLDEST = 30
 """Keyframes."""
 _PLENTY = 0.5
@@ -261,7 +263,9 @@ class Odometry:
             tracks.inverse_depths, tracks.sigmas = adjusted.inverse_depths, adjusted.depth_sigmas
             misses = adjusted.misses / self._window_noise()
             sigmas = adjusted.triangulated_sigmas / np.maximum(adjusted.triangulated, 1e-6)
-            sound = (misses.max(axis=0) < 3) & (sigmas < 0.08) & (adjusted.triangulated > 0.06)
+            # Choosing by each point's own estimate would favour those that came out too near.
+            enough = adjusted.triangulated_sigmas < _BASELINE * self.typical_inverse_depth
+            sound = (misses.max(axis=0) < 3) & enough & (sigmas < 3 * _BASELINE) & (adjusted.triangulated > 0.06)
             points = self._rays(tracks.places[sound]) / adjusted.triangulated[sound, None]
             result = Triangulated(tracks.places[sound], points, sigmas[sound])
             tracks = tracks[misses[-1] < 5]
