@@ -18,6 +18,8 @@ from roombox.settings import Settings
 _log = logging.getLogger(__name__)
 SENSORS: dict[ScaleSource, Sensor] = {"depth": Sensor.DEPTH, "stereo": Sensor.STEREO, "poses": Sensor.POINTS}
 _FLOOR_SUPPORT: dict[ScaleSource, float] = {"depth": 0.3, "stereo": 0.3, "poses": 1.5}
+_TABLE = 6.0
+"""A floor that seems too high needs so many times the support, as it may be a table."""
 _WELL_SEEN = 4.0
 _GIVEN_HEIGHT_SIGMA = 0.02
 
@@ -58,6 +60,8 @@ class Planes:
             own = rows[(rows["face"] == FLOOR) & (rows["sensor"] == sensor)]
             level = self._level(keyframes, own) if len(own) and (hosted or source != "poses") else None
             needed = _FLOOR_SUPPORT[source] * (3 if source == "poses" and heights else 1)
+            if level and self._camera_height and eye + level.centre < 0.8 * self._camera_height:
+                needed *= _TABLE
             if level and level.support >= needed / (3 if source == self.unit else 1) and eye + level.centre > 0:
                 heights[source] = Height(eye + level.centre, level.sigma / (eye + level.centre))
         ceiling = self.ceiling if self.ceiling and self.ceiling.support > _WELL_SEEN else None

@@ -8,7 +8,7 @@ import numpy as np
 
 from roombox.geometry.box import CEILING, FLOOR, OUTWARD
 from roombox.geometry.camera import Camera
-from roombox.geometry.poses import inverse, pose_of, rotation_matrix
+from roombox.geometry.poses import inverse, pose_of, rotation_matrix, rotation_vector
 from roombox.mapping.faces import make_faces, number_of, renewed
 from roombox.mapping.keyframes import Keyframes
 from roombox.mapping.observations import Row, Sensor
@@ -43,6 +43,8 @@ class RoomMap:
         """Recent lines bear out its axes."""
         self.settled = False
         """They have done so once, so a later error is the odometry's and not the whole map's."""
+        self.dissent: np.ndarray | None = None
+        """The turn that the last confident cold solve asked for, if that was large."""
         self.hosted = False
         """The camera's travel is in the host's metres."""
         self.world_from_map: np.ndarray | None = None
@@ -89,11 +91,23 @@ class RoomMap:
     def level(self, up: np.ndarray) -> None:
         """Correct the rotation by gravity, given in the camera's axes."""
         turn = np.cross(self.pose[:3, :3] @ up, (0, 0, 1))
-        self.turn_toward(turn, np.diag([1, 1, 0]) / self._settings.gravity_sigma**2)
+        self._turn_toward(turn, np.diag([1, 1, 0]) / self._settings.gravity_sigma**2)
 
-    def turn_toward(self, turn: np.ndarray, information: np.ndarray) -> None:
+    def _turn_toward(self, turn: np.ndarray, information: np.ndarray) -> None:
         prior = np.linalg.inv(self.keyframes.rotation_covariance)
         self._turn(np.linalg.solve(prior + information, information @ turn), information)
+
+    def weigh_opinion(self, rotation: np.ndarray, sigma: float) -> None:
+        """Take a cold solve's rotation. It overrules the lines only if the last one was as far off, the same way."""
+        turn = rotation_vector(rotation @ self.pose[:3, :3].T)
+        angle, before = float(np.linalg.norm(turn)), self.dissent
+        self.dissent = turn if angle > 1.5 * _MISLABELLED else None
+        if self.dissent is not None and before is not None and np.linalg.norm(turn - before) < angle / 2:
+            self.keyframes.doubt(angle**2, 0)
+            self._lines.clear()
+            self.squared, self.dissent = False, None
+        if not self.squared:
+            self._turn_toward(turn, np.eye(3) / sigma**2)
 
     def _turn(self, turn: np.ndarray, information: np.ndarray) -> None:
         self.keyframes.turn(turn, information)

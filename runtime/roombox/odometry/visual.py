@@ -139,28 +139,33 @@ class Odometry:
         """Try ever dearer guesses, until one finds most of the points that it expects in view."""
         if len(self.tracks) < self._settings.fewest_points:
             return None
-        best = None
-        for guess in self._guesses(picture, [predicted] if host is None else [host, predicted][:: 1 if believed else -1]):
-            fit = self._fit(picture, guess, steady=believed and guess is host)
-            if fit and guess is not host and 0.1 < fit.found / fit.expected < _PLENTY:
+        fits, tried = list[_Fit](), list[np.ndarray]()
+        first = [predicted] if host is None else [host, predicted] if believed else [predicted, host]
+        for guess in self._guesses(picture, first):
+            if any(self._shift_of(inverse(guess) @ other) < 1 for other in tried):
+                continue
+            tried.append(guess)
+            if (fit := self._fit(picture, guess, steady=believed and guess is host)) is None:
+                continue
+            rough = self._shift_of(inverse(guess) @ fit.pose) > 1
+            if rough and guess is not host and 0.1 < fit.found / fit.expected < _PLENTY:
                 # A rough guess finds some points, and those give a better one.
                 fit = max(fit, self._fit(picture, fit.pose, False) or fit, key=lambda each: each.found)
-            if fit and (best is None or fit.found > 1.2 * best.found):
-                best = fit
-            if best and best.found > 4 * self._settings.fewest_points:
-                break
-            if best and best.found > (0.3 if believed and host is not None else _PLENTY) * max(
-                best.expected, len(self.tracks) / 2
-            ):
-                break
-        if best is None or best.found < max(self._settings.fewest_points, 0.18 * best.expected):
-            return None
-        # A few points can be matched between any two pictures.
-        return (
-            best
-            if self._plenty(best) or features.correlation(self._picture, picture, self._warp(best.pose)) > 0.4
-            else None
-        )
+            share = 0.3 if believed and guess is host else _PLENTY
+            if not fits and self._plenty(fit) and fit.found > share * max(fit.expected, len(self.tracks) / 2):
+                return fit
+            if fit.found >= max(self._settings.fewest_points, 0.18 * fit.expected):
+                fits.append(fit)
+                if fit.found > max(4 * self._settings.fewest_points, _PLENTY * fit.expected):
+                    break
+        # A few points can be matched between any two pictures, and along any stripes. The whole must agree too.
+        likeness = [features.correlation(self._picture, picture, self._warp(fit.pose)) for fit in fits]
+        sound = [
+            (fit.found * like**2, fit)
+            for fit, like in zip(fits, likeness, strict=True)
+            if like > 0.4 - 0.3 * self._plenty(fit)
+        ]
+        return max(sound, key=lambda each: each[0])[1] if sound else None
 
     def _plenty(self, fit: _Fit) -> bool:
         return fit.found >= max(2 * self._settings.fewest_points, 0.7 * _PLENTY * fit.expected)

@@ -167,17 +167,17 @@ class Track:
     def _second_opinion(self, frame: PreparedFrame) -> Boxes | None:
         """A cold solve, now and then, while the layout is in doubt."""
         self._since_cold += 1
-        often = self._settings.cold_every if self.map.squared else 2
+        often = self._settings.cold_every if self.map.squared and self.map.dissent is None else 2
         astray = self.map.settled and not self.map.squared
         if not (self.picture_box.doubtful or astray) or self._since_cold < often:
             return None
         self._since_cold = 0
-        box, maps = solve_cold(frame, self.map.pose[2, :3] if self.map.squared else frame.up)
+        trusted = self.map.squared and self.odometry.source is Source.HOST
+        box, maps = solve_cold(frame, self.map.pose[2, :3] if trusted else frame.up)
         quarters = nearest_quarter_turn(box.rotation[0], self.map.pose[:3, :3])
         rotation = rotation_matrix(np.array([0, 0, quarters * np.pi / 2])) @ box.rotation[0]
-        if not self.map.squared and PictureBox(box, maps).confident:
-            turn = rotation_vector(rotation @ self.map.pose[:3, :3].T)
-            self.map.turn_toward(turn, np.eye(3) / (2 * _COLD_SIGMA) ** 2)
+        if not trusted and PictureBox(box, maps).confident:
+            self.map.weigh_opinion(rotation, 2 * _COLD_SIGMA)
         walls = np.roll(box.inverse_distance[:, :FLOOR], quarters, axis=1)
         return Boxes(rotation[None], np.hstack([walls, box.inverse_distance[:, FLOOR:]]), box.intrinsics)
 
