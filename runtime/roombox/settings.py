@@ -21,8 +21,8 @@ class Settings:
     """Keyframes between cold solves, while the layout is in doubt."""
     most_keyframes: int = 240
     """In one room's map. Past it, the one that adds least goes."""
-    most_places: int = 64
-    """Pictures kept for relocalising in one room."""
+    most_places: int = 48
+    """Views kept for relocalising in one room."""
     most_rooms: int = 8
     """Earlier rooms that can be found again."""
 

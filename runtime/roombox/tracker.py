@@ -38,7 +38,7 @@ class Tracker:
 
     `model`: "fast", "accurate" or an ONNX file. `backend`: "auto", "tensorrt", "cuda" or "cpu". `precision`: "auto",
     "fp32", "fp16" or "int8". `camera`: without one, the focal length is estimated. `camera_height`: metres above the
-    floor. `room`: a saved room to go on with, which needs `world_from_camera` with each frame.
+    floor. `room`: a saved room to go on with, once the camera is found in it.
     """
 
     def __init__(
@@ -176,9 +176,9 @@ def _new_estimator(camera: Camera | StereoRig | None, camera_height: float | Non
         raise InputError(f"camera_height is {camera_height!r}: give metres, above 0 and under {_HIGHEST_CAMERA:g}")
     if room is not None and not isinstance(room, Room):
         raise InputError(f"room is {room!r}: give a roombox.Room, such as Room.load(path)")
-    if room is not None and (room.world_from_room is None or room.scale_source is None):
+    if room is not None and (room.scale_source is None or (room.world_from_room is None and not room._places)):
         raise InputError(
-            "this room was tracked without host poses or metres, so it cannot be found again: leave it out"
+            "this room has no metres, or neither host poses nor saved views, so it cannot be found again: leave it out"
         )
     if isinstance(camera, StereoRig):
         from roombox.tracking.stereo_depth import StereoDepth

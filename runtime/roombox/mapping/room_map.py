@@ -57,14 +57,16 @@ class RoomMap:
         self._crossed: Wall | None = None
 
     @staticmethod
-    def of(room: Room, settings: Settings) -> RoomMap:
+    def of(room: Room, camera_height: float | None, settings: Settings) -> RoomMap:
         """A saved room, in its own frame and metres."""
         self = RoomMap(np.eye(3), 0.01, None, settings)
         self.id, self.world_from_map, self._faces = room.id, room.world_from_room, room.faces
-        self.squared = self.settled = self.hosted = True
+        self.squared = self.settled = True
+        self.places.kept = room._places
         planes = self.planes
         planes.saved = planes.unit = room.scale_source
-        planes.verdict, planes.floor, planes.height = Verdict(room.scale_source), 0.0, settings.usual_height
+        planes.verdict, planes.floor = Verdict(room.scale_source), 0.0
+        planes.height = camera_height or max(float(room.room_from_camera[2, 3]), 0.05)
         for face in room.faces:
             corners, sigma = face.corners, face.distance_uncertainty
             eye = corners.mean(axis=0) - OUTWARD[face.index] / 2
@@ -251,4 +253,5 @@ class RoomMap:
             world = self.world_from_map @ pose_of(np.eye(3), origin)
             if self._announced is None or np.abs((world - self._announced) * (3, 3, 3, 1)).max() > _WORLD_MOVE:
                 self._faces, self._announced = renewed(self._faces), world
-        return Room(self.id, self._faces, pose, camera, estimated, source, world)
+        places = self.places.kept if source else ()
+        return Room(self.id, self._faces, pose, camera, estimated, source, world, places, origin)

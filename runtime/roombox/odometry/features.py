@@ -17,6 +17,9 @@ _FAINT_CORNER, _CLEAR_CORNER, _ABOVE_NOISE = 1e-5, 1e-4, 6.0
 """A corner between the first two counts if it is so much stronger than most of the picture."""
 _FEWEST_MATCHES = 12
 
+Described = tuple[np.ndarray, np.ndarray]
+"""N places, and their ORB descriptors."""
+
 
 class Picture:
     """A grey view, and what is worked out from it to match it with others."""
@@ -38,9 +41,8 @@ class Picture:
         return cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 5)
 
     @cached_property
-    def descriptors(self) -> tuple[np.ndarray, np.ndarray | None]:
-        """Places and ORB descriptors."""
-        orb = cv2.ORB.create(400, 1.25, 4, edgeThreshold=16, patchSize=21, fastThreshold=12)
+    def descriptors(self) -> Described:
+        orb = cv2.ORB.create(300, 1.25, 3, edgeThreshold=16, patchSize=21, fastThreshold=12)
         points, descriptors = orb.detectAndCompute(self.normalised, None)  # type: ignore[call-overload]
         return (np.reshape([point.pt for point in points], (-1, 2)) - _CENTRE) / GREY_SCALE, descriptors
 
@@ -122,12 +124,12 @@ def correlation(before: Picture, after: Picture, warp: np.ndarray) -> float:
     return float((moved * other).sum() / np.sqrt((moved**2).sum() * (other**2).sum() + 1))
 
 
-def match(before: Picture, after: Picture) -> tuple[np.ndarray, np.ndarray] | None:
-    """The places in each of points that look the same and move together, with no guess to start from."""
-    (first, ours), (second, theirs) = before.descriptors, after.descriptors
+def match(before: Described, after: Described) -> tuple[np.ndarray, np.ndarray] | None:
+    """Points that look the same and move together, found with no guess: their indices before, and places after."""
+    (first, ours), (second, theirs) = before, after
     if min(len(first), len(second)) < _FEWEST_MATCHES:
         return None
-    pairs = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(ours, theirs, 2)  # type: ignore[arg-type]
+    pairs = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(ours, theirs, 2)
     rows = np.array([(a.queryIdx, a.trainIdx) for a, b in pairs if a.distance < min(0.85 * b.distance, 64)], int)
     if len(rows) < _FEWEST_MATCHES:
         return None
@@ -137,4 +139,4 @@ def match(before: Picture, after: Picture) -> tuple[np.ndarray, np.ndarray] | No
     first, second = first[rows[:, 0]], second[rows[:, 1]]
     # Loose enough to let parallax through.
     agreeing = cv2.estimateAffinePartial2D(first, second, ransacReprojThreshold=2.5, maxIters=300)[1].ravel() > 0
-    return (first[agreeing], second[agreeing]) if agreeing.sum() >= _FEWEST_MATCHES else None
+    return (rows[agreeing, 0], second[agreeing]) if agreeing.sum() >= _FEWEST_MATCHES else None

@@ -72,7 +72,7 @@ class Odometry:
         """The correlation of the last two pictures that had to be compared as wholes."""
         self.keyframes, self._ages = [self.pose], np.ones(1)
         self.tracks = Tracks.new(np.empty((0, 2)), 1, np.empty(0), np.empty(0))
-        self._settings, self._picture, self._picture_pose = settings, picture, self.pose
+        self._settings, self.picture, self._picture_pose = settings, picture, self.pose
         self._velocity = np.eye(4)
         """The last step. Clocks are often wrong, so it is for a frame and not for a second."""
         self._missed, self._points_at_keyframe = 0, 0
@@ -112,7 +112,7 @@ class Odometry:
         self.pose, self._missed = rigid(pose), 0
         self.shift = self._shift_of(inverse(self.keyframes[-1]) @ pose)
         if picture:
-            self._picture, self._picture_pose = picture, self.pose
+            self.picture, self._picture_pose = picture, self.pose
             if fit:
                 self.tracks.places, self.tracks.proven = fit.places, np.ones(len(self.tracks), bool)
             self.tracks = self.tracks[~np.isnan(self.tracks.places[:, 0]) & bool(fit)]
@@ -159,7 +159,7 @@ class Odometry:
                 if fit.found > max(4 * self._settings.fewest_points, _PLENTY * fit.expected):
                     break
         # A few points can be matched between any two pictures, and along any stripes. The whole must agree too.
-        likeness = [features.correlation(self._picture, picture, self._warp(fit.pose)) for fit in fits]
+        likeness = [features.correlation(self.picture, picture, self._warp(fit.pose)) for fit in fits]
         sound = [
             (fit.found * like**2, fit)
             for fit, like in zip(fits, likeness, strict=True)
@@ -174,13 +174,13 @@ class Odometry:
         yield from first
         if (shifted := self._shifted(picture, first[-1], 0.3)) is not None:
             yield shifted
-        if matches := features.match(self._picture, picture):
-            depths = self._carry(self._picture_pose)[1]
-            yield self._picture_pose @ self.motion_from(matches, self.tracks.places, depths)[0]
+        if matches := features.match(self.picture.descriptors, picture.descriptors):
+            points = self.points_at(self.picture.descriptors[0][matches[0]])
+            yield self._picture_pose @ self.motion_from(points, matches[1])[0]
 
     def _shifted(self, picture: Picture, predicted: np.ndarray, least_correlation: float) -> np.ndarray | None:
         """The pose if the picture moved as a whole, while the camera kept its pace."""
-        shift, self.likeness = features.overall_shift(self._picture, picture)
+        shift, self.likeness = features.overall_shift(self.picture, picture)
         if self.likeness < least_correlation:
             return None
         step = 0.7 * (inverse(self._picture_pose) @ predicted)[:3, 3]
@@ -188,12 +188,14 @@ class Odometry:
         before = self._rays(places - shift / 2) - self.typical_inverse_depth * step
         return self._picture_pose @ pose_of(rotation_between(self._rays(places + shift / 2), before), step)
 
-    def motion_from(
-        self, matches: tuple[np.ndarray, np.ndarray], known: np.ndarray, inverse_depths: np.ndarray
-    ) -> tuple[np.ndarray, int]:
-        """The second view's pose in the first, and how many matches agree. `known` places of the first have depths."""
-        before, after = (self._rays(places) for places in matches)
-        depths = inverse_depths[np.abs(known @ (1, 1j) - (matches[0] @ (1, 1j))[:, None]).argmin(axis=1)]
+    def points_at(self, places: np.ndarray) -> np.ndarray:
+        """N x (x / z, y / z, 1 / z) for places in the last picture, each as deep as the nearest track."""
+        nearest = np.abs(self.tracks.places @ (1, 1j) - (places @ (1, 1j))[:, None]).argmin(axis=1)
+        return np.column_stack([self._rays(places)[:, :2], self._carry(self._picture_pose)[1][nearest]])
+
+    def motion_from(self, points: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, int]:
+        """The pose, among such points, of a view that sees them at these places; and how many of them agree."""
+        before, after, depths = np.column_stack([points[:, :2], np.ones(len(points))]), self._rays(places), points[:, 2]
         start, noise = pose_of(rotation_between(before, after), np.zeros(3)), self._noise(3)
         sigmas = np.array([[0.3] * 6])
         found = adjust(Bundle(before[:, :2], after[None, :, :2], noise, start[None], sigmas, depths, 0.2 * depths), 6)
@@ -225,7 +227,7 @@ class Odometry:
         expected = self.tracks.places + self._carry(guess)[0] - self._carry(self._picture_pose)[0]
         far = self._shift_of(inverse(guess) @ self._picture_pose) > self._settings.keyframe_shift
         places = features.follow(
-            self._picture, picture, self.tracks.places, expected, self._warp(guess) if far else None
+            self.picture, picture, self.tracks.places, expected, self._warp(guess) if far else None
         )
         found = np.flatnonzero(~np.isnan(places[:, 0]))
         if len(found) < self._settings.fewest_points:
@@ -319,7 +321,7 @@ class Odometry:
     def replenish(self, scene: Scene) -> None:
         """After a keyframe: find new points, and take note of the depths at which the map expects them all."""
         kept = len(self.tracks)
-        fresh = features.detect(self._picture, self.tracks.places, self._settings.point_grid)
+        fresh = features.detect(self.picture, self.tracks.places, self._settings.point_grid)
         depths, sigmas = scene(np.concatenate([self.tracks.places, fresh]))
         tracks = self.tracks + Tracks.new(fresh, len(self.keyframes), depths[kept:], (sigmas * depths)[kept:])
         tracks.expected = np.column_stack([depths, np.where(sigmas < _SURE, sigmas * depths, np.inf)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from roombox.room.face import Face
 if TYPE_CHECKING:
     from roombox.geometry.camera import Camera
     from roombox.room.anchors import Anchor
+    from roombox.room.place import Place
 
 ScaleSource = Literal["camera_height", "depth", "poses", "stereo"]
 
@@ -47,6 +48,9 @@ class Room:
     scale_source: ScaleSource | None
     world_from_room: np.ndarray | None = None
     """4 x 4, where the host gives poses and the room is in metres."""
+    _places: tuple[Place, ...] = field(default=(), repr=False)
+    _origin: np.ndarray = field(default_factory=lambda: np.zeros(3), repr=False)
+    """The room's, in the frame of those places."""
 
     @property
     def size(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Saved rooms: `Room.to_dict()` as JSON, with the format's name and version."""
+"""Saved rooms: `Room.to_dict()` as JSON, with the format's name and version, and the places to relocalise by."""
 
 import json
 import os
@@ -12,15 +12,18 @@ from roombox.files import replacing
 from roombox.geometry.camera import Camera
 from roombox.geometry.poses import as_pose
 from roombox.room.face import AXES, SIDES, Face, label_of
+from roombox.room.place import Place
 from roombox.room.room import Room, ScaleSource
 from roombox.small_files import excerpt, read_small_file
 
 FORMAT, FORMAT_VERSION = "roombox.room", 1
-_LARGEST_FILE = 1 << 20
+_LARGEST_FILE = 8 << 20
 
 
 def save_room(room: Room, path: str | os.PathLike[str]) -> None:
-    text = json.dumps({"format": FORMAT, "version": FORMAT_VERSION} | room.to_dict(), indent=1, allow_nan=False)
+    places = {"places": [place.to_dict(room._origin) for place in room._places]}
+    stored = {"format": FORMAT, "version": FORMAT_VERSION} | room.to_dict() | places
+    text = json.dumps(stored, indent=1, allow_nan=False)
     with replacing(Path(path)) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
 
@@ -54,6 +57,7 @@ def _room(stored: dict[str, Any]) -> Room:
         bool(stored["focal_length_estimated"]),
         stored["scale_source"],
         None if world is None else as_pose(world, "world_from_room"),
+        tuple(map(Place.from_dict, stored.get("places", ()))),
     )
 
 

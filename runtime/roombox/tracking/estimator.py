@@ -29,6 +29,8 @@ _USUAL_INTERVAL = 1 / 30
 _POSE_WAIT_SECONDS = 1.0
 _CUT_SECONDS = 0.07
 _RETRY_FRAMES = 15
+_SAME_POSE = 0.4
+"""Metres, or thirds of a radian."""
 _FOUND_SIGMA, _HOSTED_SIGMA = 0.015, 0.005
 _KIND_REASONS = {
     PictureKind.NO_ROOM: Reason.NOT_A_ROOM,
@@ -63,7 +65,7 @@ class Estimator:
         self._room: Room | None = None
         self._surfaces = SurfaceHistory()
         self.forget()
-        self._saved = saved and RoomMap.of(saved, self._settings)
+        self._saved = saved and RoomMap.of(saved, camera_height, self._settings)
 
     def forget(self) -> None:
         """The next result removes every face."""
@@ -142,10 +144,10 @@ class Estimator:
         """A recording often starts with pictures, just before its first pose."""
         self._poseless_seconds = self._poseless_seconds + seconds if frame.world_from_camera is None else 0
         patience = 0 if frame.timestamp is None else _POSE_WAIT_SECONDS
-        if self._saved and self._poseless_seconds > patience:
+        if self._saved and not self._saved.places.kept and self._poseless_seconds > patience:
             raise InputError(
-                "a box looks the same from several places, so going on with a saved room needs each frame's "
-                "world_from_camera, in the world frame that it was saved in"
+                "a box looks the same from several places, and this saved room holds no views, so it needs each "
+                "frame's world_from_camera, in the world frame that it was saved in"
             )
 
     def _advance(self, frame: PreparedFrame, seconds: float) -> None:
@@ -182,40 +184,49 @@ class Estimator:
 
     def _relocalise(self, track: Track, frame: PreparedFrame, keyframe: bool) -> None:
         """Take up a room that is known already, if the camera is in it. Otherwise, in time, give up the lost one."""
-        lost, host = self._lost, None if self._host.rejected else frame.world_from_camera
-        known = [*filter(None, [self._saved]), *self._earlier] if keyframe or self._saved else []
+        lost = self._lost.map if self._lost else None
         # Matching pictures is dear, so the earlier rooms take turns.
-        turn = known[track.keyframes // 2 % len(known)] if known and track.keyframes % 2 else None
-        for room_map in [lost.map, *known] if lost and keyframe else known:
-            if room_map.id == track.map.id:
-                continue
-            if host is not None and room_map.world_from_map is not None:
-                pose, sigma = inverse(room_map.world_from_map) @ host, _HOSTED_SIGMA
-                if room_map is self._saved and _contradicts(track, room_map, pose):
-                    continue
-            elif room_map is turn or (lost and room_map is lost.map):
-                with timed(frame.timings, "relocalise"):
-                    pose, sigma = room_map.places.find(Picture(frame.grey), track.odometry), _FOUND_SIGMA
-            else:
-                continue
-            if pose is not None and room_map.contains(pose[:3, 3]):
+        turn = (
+            self._earlier[track.keyframes // 2 % len(self._earlier)] if self._earlier and track.keyframes % 2 else None
+        )
+        for room_map in filter(None, [lost, self._saved, *self._earlier]):
+            by_sight = keyframe and room_map in (lost, self._saved, turn)
+            found = (
+                self._find(room_map, track, frame, by_sight)
+                if room_map.id != track.map.id or room_map is self._saved
+                else None
+            )
+            if found and room_map.contains(found[0][:3, 3]):
                 self._give_up_lost(room_map)
                 self._earlier = deque((m for m in self._earlier if m is not room_map), self._settings.most_rooms)
                 self._saved = None if room_map is self._saved else self._saved
-                track.enter(room_map, pose, frame, sigma)
+                track.enter(room_map, found[0], frame, found[1])
                 return
         if track.map.id and (frame.timestamp is None or self._lost_seconds >= self._settings.lost_seconds):
             self._give_up_lost(track.map)
+
+    def _find(
+        self, room_map: RoomMap, track: Track, frame: PreparedFrame, by_sight: bool
+    ) -> tuple[np.ndarray, float] | None:
+        """The camera's pose in a map, and its sigma. The host's world may be new since a room was saved."""
+        host, hosted = None if self._host.rejected else frame.world_from_camera, None
+        if host is not None and room_map.world_from_map is not None:
+            hosted = inverse(room_map.world_from_map) @ host
+            if room_map is not self._saved:
+                return hosted, _HOSTED_SIGMA
+        seen = None
+        if by_sight:
+            with timed(frame.timings, "relocalise"):
+                seen = room_map.places.find(Picture(frame.grey), track.odometry)
+        if seen is not None and (hosted is None or np.abs((seen - hosted) * (3, 3, 3, 1)).max() > _SAME_POSE):
+            return seen, _FOUND_SIGMA
+        if hosted is None or (
+            seen is None and (track.contradicts(room_map, hosted) or (room_map.places.kept and not track.sure))
+        ):
+            return None
+        return hosted, _HOSTED_SIGMA
 
     def _give_up_lost(self, taken: RoomMap) -> None:
         if self._lost and self._lost.map is not taken:
             self._earlier.append(self._lost.map)
         self._lost = None
-
-
-def _contradicts(track: Track, room_map: RoomMap, pose: np.ndarray) -> bool:
-    """Whether the picture shows that the host's world is not the one that a room was saved in."""
-    if not track.sure:
-        return False
-    turn = np.abs(pose[:3, :3] @ track.map.pose[:3, :3].T)
-    return bool(min(turn[2, 2], turn[0].max()) < np.cos(np.radians(10)))

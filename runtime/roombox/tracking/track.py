@@ -8,6 +8,7 @@ from roombox.engines.maps import MAP_SIZE, PictureKind, Surface
 from roombox.geometry.box import FLOOR, OUTWARD, Boxes
 from roombox.geometry.poses import inverse, pose_of, rotation_matrix, rotation_vector
 from roombox.layout.motion import FARTHEST
+from roombox.mapping.lens_check import LensCheck
 from roombox.mapping.observations import Row, Sensor, observe_edges, observe_open_floor, observe_points, rays_of
 from roombox.mapping.orientation import nearest_quarter_turn
 from roombox.mapping.room_map import RoomMap
@@ -23,6 +24,8 @@ from roombox.settings import Settings
 from roombox.tracking.picture_box import PictureBox, solve_cold
 
 _ACROSS = np.column_stack([np.linspace(0, MAP_SIZE[0], 9), np.full(9, MAP_SIZE[1] / 2)])
+_BELIED = 0.15, 0.3
+"""Radians, and a share of a wall's distance."""
 _COLD_SIGMA, _DOUBTFUL_SIGMA = 0.025, 0.1
 """Radians, of a cold solve's rotation."""
 
@@ -44,7 +47,7 @@ class Track:
         self._odometry_from_world: np.ndarray | None = None
         self._unseen, self._since_lines, self._since_cold = 0.0, settings.lines_shift, 0
         self._had_depth = False
-        self._upright_votes = 0
+        self._upright_votes, self._lens_check = 0, LensCheck()
         self._first: PreparedFrame | None = frame
         self._link(frame)
         self._map_keyframe(frame, None, 2.0 if self.picture_box.confident else 1.0)
@@ -157,7 +160,7 @@ class Track:
         with timed(frame.timings, "motion"):
             odometry.replenish(lambda places: self._expected_depths(frame, places))
             if self.map.id and self.sure:
-                self.map.places.add(frame.grey, self.map.pose, odometry)
+                self.map.places.add(self.map.pose, odometry)
 
     def _distrust_host(self) -> None:
         self.map.discount()
@@ -190,7 +193,19 @@ class Track:
             sparing = 2 if self.odometry.source is Source.HOST and self.keyframes > 30 else 1
             if cold or not settled or self._since_lines >= sparing * self._settings.lines_shift:
                 self._since_lines = 0
+                if self.lens.known:
+                    self._lens_check.look(frame.lines, self.odometry.intrinsics, self.map.pose[:3, :3])
                 self.map.square(frame.lines.planes(self.odometry.intrinsics), cold.rotation[0] if cold else None)
+
+    def contradicts(self, room_map: RoomMap, pose: np.ndarray) -> bool:
+        """Whether what this track has seen belies that its camera has this pose in another map."""
+        if not self.sure:
+            return False
+        quarters = nearest_quarter_turn(self.map.pose[:3, :3], pose[:3, :3])
+        turn = rotation_matrix(np.array([0, 0, quarters * np.pi / 2])) @ self.map.pose[:3, :3] @ pose[:3, :3].T
+        ours, theirs = self._mapped(), room_map.planes.distances(pose, rays_of(_ACROSS, self.odometry.intrinsics))
+        ratios = np.roll(ours[:FLOOR], quarters) / ours[FLOOR] / (theirs[:FLOOR] / theirs[FLOOR])
+        return bool(np.linalg.norm(rotation_vector(turn)) > _BELIED[0] or (np.abs(np.log(ratios)) > _BELIED[1]).any())
 
     def _mapped(self) -> np.ndarray:
         return self.map.planes.distances(self.map.pose, rays_of(_ACROSS, self.odometry.intrinsics))

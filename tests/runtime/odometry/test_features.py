@@ -38,6 +38,6 @@ def test_a_blurred_picture_is_followed_as_a_whole_and_another_picture_is_not():
 
 
 def test_matches_need_no_guess():
-    before, after = features.match(view(), view(120, 0.7))
-    np.testing.assert_allclose(np.median(after - before, axis=0), (-30, 0), atol=0.3)
-    assert features.match(view(), view(seed=1)) is None
+    indices, after = features.match(view().descriptors, view(120, 0.7).descriptors)
+    np.testing.assert_allclose(np.median(after - view().descriptors[0][indices], axis=0), (-30, 0), atol=0.3)
+    assert features.match(view().descriptors, view(seed=1).descriptors) is None

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -221,11 +222,35 @@ def test_a_saved_room_opens_whole_and_goes_on(walk, see, tmp_path):
     assert {face.id for face in resumed[-1].room.faces} == {face.id for face in room.faces}
     np.testing.assert_allclose(resumed[-1].room.size, room.size, rtol=0.03)
     np.testing.assert_allclose(resumed[-1].room.world_from_room, room.world_from_room, atol=0.05)
+    loaded = replace(loaded, _places=())
     with pytest.raises(InputError, match="world_from_camera"):
         follow(walk, see, Estimator(None, loaded), frames=slice(40))
     late = Estimator(None, loaded)
     follow(walk, see, late, frames=slice(3))
     assert follow(walk, see, late, "poses", frames=slice(3, 4))[0].room.id == room.id
+
+
+@pytest.mark.parametrize("restarted", [True, False], ids=["restarted odometry", "no odometry"])
+def test_a_saved_room_is_found_again_by_sight(walk, see, tmp_path, restarted):
+    clip, moments = walk
+    first = follow(walk, see, Estimator(1.4), "poses")
+    first[-1].room.save(tmp_path / "room.json")
+    estimator = Estimator(1.4, Room.load(tmp_path / "room.json"))
+    for moment in moments[70:100]:
+        host = inverse(moments[70].room_from_camera) @ moment.room_from_camera if restarted else None
+        room = estimator.update(see(moment, clip.camera, world_from_camera=host)).room
+    assert {face.id for face in room.faces} == {face.id for face in first[-1].room.faces}
+    np.testing.assert_allclose(room.room_from_camera, first[99].room.room_from_camera, atol=0.1)
+    assert (room.world_from_room is not None) == restarted
+
+
+@pytest.mark.parametrize("factor", [1, 2, 0.6])
+def test_a_focal_length_that_the_lines_belie_is_named(walk, see, caplog, factor):
+    clip, moments = walk
+    estimator, camera = Estimator(1.4), replace(clip.camera, fx=factor * clip.camera.fx, fy=factor * clip.camera.fy)
+    for moment in moments[:120]:
+        estimator.update(see(moment, camera))
+    assert ("focal length" in caplog.text) == (factor != 1)
 
 
 @pytest.mark.parametrize(
