@@ -28,7 +28,7 @@ class Reason(str, Enum):
     LOW_CONFIDENCE = "low_confidence"
     """No box explains the picture well: a close-up, heavy clutter, or a space that is not a box."""
     MOTION_LOST = "motion_lost"
-    """The frame does not follow from the last one. The room is kept for a moment, in case the view returns."""
+    """The frame does not follow from the last one. The room is kept until the camera is found again."""
     NOT_A_ROOM = "not_a_room"
     """An outdoor scene, or the like."""
     PANORAMA = "panorama"

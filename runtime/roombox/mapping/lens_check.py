@@ -10,7 +10,7 @@ from roombox.mapping.orientation import agreement, fit_rotation, turned
 
 _log = logging.getLogger(__name__)
 _FACTORS = np.array([1, 0.5, 0.7, 1.4, 2])
-_LOOKS, _BETTER = 8, 1.15
+_LOOKS, _BETTER = 12, 0.02
 
 
 class LensCheck:
@@ -22,8 +22,10 @@ class LensCheck:
         if len(self._scores) == _LOOKS:
             return
         self._scores.append([_squareness(lines, intrinsics, rotation, factor) for factor in _FACTORS])
-        scores = np.mean(self._scores, axis=0)
-        if len(self._scores) == _LOOKS and scores.max() > max(_BETTER * scores[0], 0.3):
+        gains = np.array(self._scores) - np.array(self._scores)[:, :1]
+        # Less two standard errors.
+        scores = gains.mean(axis=0) - 2 * gains.std(axis=0) / np.sqrt(_LOOKS)
+        if len(self._scores) == _LOOKS and scores.max() > _BETTER:
             _log.warning(
                 "the picture's lines suit a focal length of about %.1f times the camera's: "
                 "check that the calibration is this camera's, in this mode",
