@@ -5,7 +5,7 @@ import numpy as np
 from roombox.geometry.box import FLOOR, OUTWARD
 from roombox.geometry.poses import pose_of, rigid, rotation_matrix
 from roombox.layout.motion import rotation_of
-from roombox.mapping.observations import OBSERVATION, Row, Sensor
+from roombox.mapping.observations import OBSERVATION, Observation, Sensor
 from roombox.mapping.walls import Placed
 
 _KEYFRAME = np.dtype(
@@ -89,7 +89,7 @@ class Keyframes:
         self.table, self._last = np.append(table, np.array([new], _KEYFRAME)), position
         return self._count
 
-    def observe(self, number: int, rows: list[Row], weight: float = 1.0) -> None:
+    def observe(self, number: int, rows: list[Observation], weight: float = 1.0) -> None:
         """Add to a keyframe's observations, which count as far as its view is new."""
         own = self.table[self.table["number"] == number]
         if len(own) and rows:

@@ -9,27 +9,29 @@ from roombox.layout.lines import Lines
 from roombox.mapping.orientation import agreement, fit_rotation, turned
 
 _log = logging.getLogger(__name__)
-_FACTORS = np.array([1, 0.5, 0.7, 1.4, 2])
+_FACTORS = np.array([1, 0.65, 1.5])
 _LOOKS, _BETTER = 12, 0.02
 
 
 class LensCheck:
     def __init__(self) -> None:
         self._scores: list[list[float]] = []
+        self._done = False
 
     def look(self, lines: Lines, intrinsics: np.ndarray, rotation: np.ndarray) -> None:
         """Take one of the first few views. After the last, warn if another focal length suits them clearly better."""
-        if len(self._scores) == _LOOKS:
+        if self._done:
             return
         self._scores.append([_squareness(lines, intrinsics, rotation, factor) for factor in _FACTORS])
         gains = np.array(self._scores) - np.array(self._scores)[:, :1]
+        self._done = len(gains) == _LOOKS or (len(gains) >= _LOOKS // 3 and gains.mean(axis=0)[1:].max() < -_BETTER)
         # Less two standard errors.
         scores = gains.mean(axis=0) - 2 * gains.std(axis=0) / np.sqrt(_LOOKS)
         if len(self._scores) == _LOOKS and scores.max() > _BETTER:
             _log.warning(
-                "the picture's lines suit a focal length of about %.1f times the camera's: "
+                "the picture's lines suit a %s focal length than the camera's: "
                 "check that the calibration is this camera's, in this mode",
-                _FACTORS[scores.argmax()],
+                "longer" if _FACTORS[scores.argmax()] > 1 else "shorter",
             )
 
 

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +26,25 @@ class Sensor(IntEnum):
     OPEN_FLOOR = 6
 
 
+class Observation(NamedTuple):
+    """A patch of a plane."""
+
+    face: int
+    """Its row of OUTWARD."""
+    sensor: Sensor
+    sight: np.ndarray
+    """3 x 3: from the camera, in its axes, to the patch's middle and its two ends."""
+    sigma: float
+    """As a share of its distance."""
+    weight: float
+    """1 for a clear look."""
+    keyframe: int = 0
+
+
 OBSERVATION = np.dtype(
-    [("keyframe", int), ("face", int), ("sensor", int), ("sight", float, (3, 3)), ("sigma", float), ("weight", float)]
+    [("face", int), ("sensor", int), ("sight", float, (3, 3)), ("sigma", float), ("weight", float), ("keyframe", int)]
 )
-"""A patch of a plane. `face` is its row of OUTWARD; `sight` leads from the camera, in its axes, to the patch's middle
-and two ends; `sigma` is a share of its distance; `weight` is 1 for a clear look."""
-Row = tuple[int, int, int, np.ndarray, float, float]
+"""The same as a row of a table."""
 
 _SQUARE = np.cos(np.radians(22))
 _ALONG = spread_along(12)
@@ -54,7 +68,7 @@ def observe_points(
     normals: np.ndarray | None,
     sigmas: np.ndarray,
     sensor: Sensor,
-) -> list[Row]:
+) -> list[Observation]:
     """Planes through N points in camera axes, on pixels that show the room. `normals` point away from the camera."""
     shown, turned = maps.surfaces_at(places), points @ rotation.T
     walls = shown[:, Surface.WALL] + shown[:, Surface.DOOR]
@@ -83,13 +97,19 @@ def observe_points(
                 sight = np.array([points[members].mean(axis=0), *points[order[[trimmed, -1 - trimmed]]]])
                 sight *= cluster.centre / (sight @ (OUTWARD[face] @ rotation))[:, None]
                 weight = min((len(members) - few) / clear, most) * cluster.support / len(members)
-                rows.append((0, face, sensor, sight, cluster.sigma / cluster.centre, weight))
+                rows.append(Observation(face, sensor, sight, cluster.sigma / cluster.centre, weight))
     return rows
 
 
 def observe_edges(
-    maps: Maps, box: Boxes, fit: Fit, rotation: np.ndarray, mapped: np.ndarray, metric: list[Row], settings: Settings
-) -> list[Row]:
+    maps: Maps,
+    box: Boxes,
+    fit: Fit,
+    rotation: np.ndarray,
+    mapped: np.ndarray,
+    metric: list[Observation],
+    settings: Settings,
+) -> list[Observation]:
     """The walls on which the springs came to rest, and what their edges say of the floor and the ceiling.
 
     `mapped` is each face's distance by the map, or NaN. `metric` are this keyframe's other observations.
@@ -113,10 +133,12 @@ def observe_edges(
         )
         weight = min(fit.support[index] * segments.length[index] / 6, 1) * min(0.2 + 1.2 * visible, 1)
         edges[level, wall] = rise / reach, sigma, weight
-        rows.append((0, wall, Sensor.FLOOR_EDGE if level == FLOOR else Sensor.CEILING_EDGE, sight, sigma, weight))
+        rows.append(
+            Observation(wall, Sensor.FLOOR_EDGE if level == FLOOR else Sensor.CEILING_EDGE, sight, sigma, weight)
+        )
 
-    def level_row(level: int, sensor: int, distance: float, sigma: float, weight: float) -> Row:
-        return 0, level, sensor, np.tile(distance * OUTWARD[level] @ rotation, (3, 1)), sigma, weight
+    def level_row(level: int, sensor: Sensor, distance: float, sigma: float, weight: float) -> Observation:
+        return Observation(level, sensor, np.tile(distance * OUTWARD[level] @ rotation, (3, 1)), sigma, weight)
 
     for (level, wall), (slope, sigma, weight) in edges.items():
         if level == CEILING and (FLOOR, wall) in edges:
@@ -127,14 +149,14 @@ def observe_edges(
             rows.append(
                 level_row(CEILING, Sensor.FLOOR_EDGE, slope * mapped[wall] / mapped[FLOOR], 2 * sigma, weight / 2)
             )
-        elif level == FLOOR and (same := [row for row in metric if row[1] == wall]):
-            _, _, sensor, sight, other_sigma, other_weight = max(same, key=lambda row: row[5])
+        elif level == FLOOR and (same := [row for row in metric if row.face == wall]):
+            _, sensor, sight, other_sigma, other_weight, _ = max(same, key=lambda row: row.weight)
             distance = slope * (OUTWARD[wall] @ rotation @ sight[0])
             rows.append(level_row(FLOOR, sensor, distance, np.hypot(sigma, other_sigma), weight * min(other_weight, 1)))
     return rows
 
 
-def observe_open_floor(maps: Maps, rotation: np.ndarray, intrinsics: np.ndarray) -> list[Row]:
+def observe_open_floor(maps: Maps, rotation: np.ndarray, intrinsics: np.ndarray) -> list[Observation]:
     """The farthest floor that shows, in nine directions. No wall stands before it."""
     if not maps.has_surfaces:
         return []
@@ -146,4 +168,4 @@ def observe_open_floor(maps: Maps, rotation: np.ndarray, intrinsics: np.ndarray)
     # Not the very farthest, which may be a stray cell.
     chosen = np.argsort(reach, axis=0)[-2]
     sights = rays.reshape(-1, 9, 3)[chosen, np.arange(9)][reach[chosen, np.arange(9)] > 0]
-    return [(0, FLOOR, Sensor.OPEN_FLOOR, sights[i - 3 : i], 0.05, 1.0) for i in range(3, len(sights) + 1, 3)]
+    return [Observation(FLOOR, Sensor.OPEN_FLOOR, sights[i - 3 : i], 0.05, 1.0) for i in range(3, len(sights) + 1, 3)]

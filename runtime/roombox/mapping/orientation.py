@@ -8,6 +8,7 @@ from collections import deque
 import numpy as np
 
 from roombox.geometry.poses import rotation_matrix, rotation_vector
+from roombox.layout.motion import CROSS
 
 _LINE_SIGMA = 0.02
 """Radians by which a line of weight 1 misses its vanishing point."""
@@ -40,7 +41,7 @@ def fit_rotation(lines: np.ndarray, covariance: np.ndarray, slack: float) -> tup
         rotation = rotation_matrix(turn)
         misses, reach = _misses(lines, rotation)
         axis = np.abs(misses).argmin(axis=0)
-        jacobian = np.cross(lines[:, :3] @ rotation.T, np.eye(3)[axis]) / reach[axis, each, None]
+        jacobian = -(CROSS[axis] @ (lines[:, :3] @ rotation.T)[:, :, None])[..., 0] / reach[axis, each, None]
         pull = jacobian.T * (lines[:, 6] / _LINE_SIGMA**2 / (1 + (misses[axis, each] / tolerance) ** 2) ** 2)
         information = pull @ jacobian
         slackened = np.linalg.inv(np.eye(3) + information * slack**2)
@@ -76,6 +77,10 @@ class LinePool:
         found = np.array([rotation_matrix(fit_rotation(turned(lines, r), _WIDE, 0.003)[0]) @ r for r in starts])
         scores = agreement(lines, np.concatenate([found, np.eye(3)[None]]))
         return rotation_vector(found[scores[:-1].argmax()]), float(scores[:-1].max()), float(scores[-1])
+
+
+def quarter_turns(count: int) -> np.ndarray:
+    return rotation_matrix(np.array([0, 0, count * np.pi / 2]))
 
 
 def nearest_quarter_turn(rotation: np.ndarray, other: np.ndarray) -> int:

@@ -11,7 +11,7 @@ from roombox.geometry.camera import Camera
 from roombox.geometry.poses import inverse, pose_of, rotation_matrix, rotation_vector
 from roombox.mapping.faces import make_faces, number_of, renewed
 from roombox.mapping.keyframes import Keyframes
-from roombox.mapping.observations import Row, Sensor
+from roombox.mapping.observations import Observation, Sensor
 from roombox.mapping.orientation import LinePool, agreement, fit_rotation, turned
 from roombox.mapping.planes import Planes
 from roombox.mapping.scale import Verdict
@@ -74,7 +74,9 @@ class RoomMap:
             sight = np.array([corners.mean(axis=0), corners[0], corners[2]]) - eye
             number = self.keyframes.add()
             self.keyframes.table["novelty"][-1] = 1
-            self.keyframes.observe(number, [(0, face.index, Sensor.SAVED, sight, 2 * sigma + 1e-3, _SAVED_WEIGHT)])
+            self.keyframes.observe(
+                number, [Observation(face.index, Sensor.SAVED, sight, 2 * sigma + 1e-3, _SAVED_WEIGHT)]
+            )
             if face.index == FLOOR:
                 planes.floor_sigma = sigma
             elif face.index != CEILING:
@@ -172,7 +174,7 @@ class RoomMap:
         self._lines.clear()
         self.keyframes.doubt(0.05**2, 0)
 
-    def observe(self, number: int, rows: list[Row], weight: float = 1.0) -> None:
+    def observe(self, number: int, rows: list[Observation], weight: float = 1.0) -> None:
         """Add to a keyframe. If it is the latest, the planes that it sees again correct the camera's position."""
         keyframes, planes, count = self.keyframes, self.planes, len(self.keyframes.rows)
         keyframes.observe(number, rows, weight)

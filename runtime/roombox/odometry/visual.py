@@ -249,7 +249,7 @@ class Odometry:
             depths,
             np.maximum(tracks.sigmas[found], 0.03 * depths),
         )
-        adjusted = adjust(bundle, 3)
+        adjusted = adjust(bundle, 3 if far or doubted.any() or len(found) < 0.8 * len(tracks) else 2)
         tolerance = self._noise(4 + 0.3 * min(self.shift + shift, 15) + 10 * self.zoom_sigma)
         wrong = adjusted.misses[0] > tolerance[0]
         places[found[wrong]] = np.nan

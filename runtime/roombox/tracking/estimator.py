@@ -65,7 +65,7 @@ class Estimator:
         self._room: Room | None = None
         self._surfaces = SurfaceHistory()
         self.forget()
-        self._saved = saved and RoomMap.of(saved, camera_height, self._settings)
+        self._saved = RoomMap.of(saved, camera_height, self._settings) if saved else None
 
     def forget(self) -> None:
         """The next result removes every face."""

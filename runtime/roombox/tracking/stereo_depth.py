@@ -9,7 +9,7 @@ import numpy as np
 
 from roombox.errors import InputError
 from roombox.geometry.box import Boxes
-from roombox.mapping.observations import Row, Sensor, observe_points
+from roombox.mapping.observations import Observation, Sensor, observe_points
 from roombox.mapping.room_map import RoomMap
 from roombox.mapping.stereo_check import metres_per_unit
 from roombox.perception.inputs import Maps, PreparedFrame
@@ -38,7 +38,7 @@ class StereoDepth:
         _load_kernels()
 
     def forget(self) -> None:
-        self._pending: Future[list[Row]] | None = None
+        self._pending: Future[list[Observation]] | None = None
         self._map: RoomMap | None = None
         """The one that the last pair was taken for."""
         self._keyframe = self._tries = 0
@@ -79,7 +79,7 @@ class StereoDepth:
 
     def _measure(
         self, views: tuple[np.ndarray, np.ndarray], maps: Maps, box: Boxes, expected: float | None
-    ) -> list[Row]:
+    ) -> list[Observation]:
         rectifier = rectifier_of(self._rig, (views[0].shape[1], views[0].shape[0]))
         surfaces = find_surfaces(rectifier, *views, self._parameters)
         if metres_per_unit(surfaces, box, expected) is None:

@@ -6,11 +6,11 @@ import numpy as np
 
 from roombox.engines.maps import MAP_SIZE, PictureKind, Surface
 from roombox.geometry.box import FLOOR, OUTWARD, Boxes
-from roombox.geometry.poses import inverse, pose_of, rotation_matrix, rotation_vector
+from roombox.geometry.poses import inverse, pose_of, rotation_vector
 from roombox.layout.motion import FARTHEST
 from roombox.mapping.lens_check import LensCheck
-from roombox.mapping.observations import Row, Sensor, observe_edges, observe_open_floor, observe_points, rays_of
-from roombox.mapping.orientation import nearest_quarter_turn
+from roombox.mapping.observations import Observation, Sensor, observe_edges, observe_open_floor, observe_points, rays_of
+from roombox.mapping.orientation import nearest_quarter_turn, quarter_turns
 from roombox.mapping.room_map import RoomMap
 from roombox.odometry.features import Picture
 from roombox.odometry.host import Host, Trust
@@ -24,6 +24,7 @@ from roombox.settings import Settings
 from roombox.tracking.picture_box import PictureBox, solve_cold
 
 _ACROSS = np.column_stack([np.linspace(0, MAP_SIZE[0], 9), np.full(9, MAP_SIZE[1] / 2)])
+_EAGER_KEYFRAMES = 8
 _BELIED = 0.15, 0.3
 """Radians, and a share of a wall's distance."""
 _COLD_SIGMA, _DOUBTFUL_SIGMA = 0.025, 0.1
@@ -178,7 +179,7 @@ class Track:
         trusted = self.map.squared and self.odometry.source is Source.HOST
         box, maps = solve_cold(frame, self.map.pose[2, :3] if trusted else frame.up)
         quarters = nearest_quarter_turn(box.rotation[0], self.map.pose[:3, :3])
-        rotation = rotation_matrix(np.array([0, 0, quarters * np.pi / 2])) @ box.rotation[0]
+        rotation = quarter_turns(quarters) @ box.rotation[0]
         if not trusted and PictureBox(box, maps).confident:
             self.map.weigh_opinion(rotation, 2 * _COLD_SIGMA)
         walls = np.roll(box.inverse_distance[:, :FLOOR], quarters, axis=1)
@@ -202,7 +203,7 @@ class Track:
         if not self.sure:
             return False
         quarters = nearest_quarter_turn(self.map.pose[:3, :3], pose[:3, :3])
-        turn = rotation_matrix(np.array([0, 0, quarters * np.pi / 2])) @ self.map.pose[:3, :3] @ pose[:3, :3].T
+        turn = quarter_turns(quarters) @ self.map.pose[:3, :3] @ pose[:3, :3].T
         ours, theirs = self._mapped(), room_map.planes.distances(pose, rays_of(_ACROSS, self.odometry.intrinsics))
         ratios = np.roll(ours[:FLOOR], quarters) / ours[FLOOR] / (theirs[:FLOOR] / theirs[FLOOR])
         return bool(np.linalg.norm(rotation_vector(turn)) > _BELIED[0] or (np.abs(np.log(ratios)) > _BELIED[1]).any())
@@ -218,7 +219,7 @@ class Track:
         with timed(frame.timings, "map"):
             room_map, maps, settings, picture = self.map, self.maps, self._settings, self.picture_box
             rotation, intrinsics = room_map.pose[:3, :3], self.odometry.intrinsics
-            rows: list[Row] = []
+            rows: list[Observation] = []
             if frame.depth is not None:
                 places, points, normals = depth_points(frame, intrinsics)
                 sigmas = np.full(len(places), settings.depth_sigma)
@@ -236,7 +237,16 @@ class Track:
                 sigma = 0.02 if self._camera_height else 0.15
                 planes = room_map.planes
                 room_map.keyframes.shift(2, planes.floor + planes.height - room_map.pose[2, 3], sigma**2)
-            self.refit()
+            # Once a map is under way, one more keyframe seldom changes it.
+            if (
+                self.keyframes < _EAGER_KEYFRAMES
+                or self.keyframes % 2
+                or room_map.id is None
+                or frame.depth is not None
+            ):
+                self.refit()
+            else:
+                picture.rescale(self._mapped())
             if "poses" in room_map.planes.verdict.wrong and room_map.planes.verdict.source:
                 self._host.reject("their unit of length is not the metre")
                 self._distrust_host()

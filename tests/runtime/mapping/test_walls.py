@@ -5,7 +5,7 @@ import pytest
 
 from roombox.geometry.box import FLOOR, OUTWARD
 from roombox.geometry.poses import pose_of
-from roombox.mapping.observations import Sensor
+from roombox.mapping.observations import Observation, Sensor
 from roombox.mapping.room_map import RoomMap
 from roombox.mapping.walls import joined
 from roombox.settings import Settings
@@ -23,7 +23,7 @@ def see(room_map, eye, face, start, end, sensor=Sensor.POINTS, sigma=0.02, looks
         place[:2] += 0.15 * look * (sensor is not Sensor.POINTS)
         room_map.keyframes.place(pose_of(np.eye(3), place), 0.01, 0.001)
         sight = np.array([(*np.mean([start, end], axis=0), -1.4), (*start, -1.4), (*end, -1.4)]) - place
-        room_map.observe(room_map.keyframes.add(), [(0, face, sensor, sight, sigma, 1.0)])
+        room_map.observe(room_map.keyframes.add(), [Observation(face, sensor, sight, sigma, 1.0)])
         room_map.refit()
 
 
@@ -82,5 +82,5 @@ def test_a_wall_seen_again_corrects_the_cameras_drift(room_map):
     see(room_map, (0, 0), 0, (3, -1), (3, 1), looks=6)
     room_map.keyframes.predict(pose_of(np.eye(3), (0.3, 1, 0)), 0, 0.3**2)
     sight = 3 * OUTWARD[0] + np.outer([0, -1, 1], OUTWARD[1])
-    room_map.observe(room_map.keyframes.add(), [(0, 0, Sensor.POINTS, sight, 0.01, 1.0)])
+    room_map.observe(room_map.keyframes.add(), [Observation(0, Sensor.POINTS, sight, 0.01, 1.0)])
     assert abs(room_map.pose[0, 3]) < 0.1
