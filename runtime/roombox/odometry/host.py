@@ -46,6 +46,9 @@ class Host:
         self._turned: deque[np.ndarray] = deque(maxlen=_FRAMES)
         """The running sum of its turns, in camera axes."""
         self._frame, self._keyframe = -1, 0
+        self._travel: float | None = None
+        self._travels = np.zeros(2)
+        """Since the last keyframe; and of late, by the host and by the picture."""
         self._checks: deque[tuple[int, int, np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=_CHECKS)
         """Two keyframes' numbers and host poses, and the turn and parallax that the picture showed between them."""
 
@@ -68,11 +71,13 @@ class Host:
     def check(self, seen: np.ndarray | None, inverse_depth: float) -> bool:
         """At a keyframe, given its pose in the one before as the picture has it. True if trust was lost."""
         first, self._keyframe = self._keyframe, self._frame
-        if self.trust in (Trust.REJECTED, Trust.LATE) or seen is None or not 0 < self._frame - first < len(self._poses):
+        before = self._poses[first - self._frame - 1] if 0 < self._frame - first < len(self._poses) else None
+        after, self._travel = self._poses[-1], None
+        if before is None or after is None or seen is None:
             return False
-        before, after = self._poses[first - self._frame - 1], self._poses[-1]
+        self._travel = float(np.linalg.norm(after[:3, 3] - before[:3, 3]))
         motion = np.concatenate([rotation_vector(seen[:3, :3]), inverse_depth * seen[:3, 3]])
-        if before is None or after is None or np.linalg.norm(motion) < _CLEAR_MOTION:
+        if self.trust in (Trust.REJECTED, Trust.LATE) or np.linalg.norm(motion) < _CLEAR_MOTION:
             return False
         self._checks.append((first, self._frame, before, after, motion))
         if len(self._checks) < _FEWEST_CHECKS:
@@ -82,6 +87,18 @@ class Host:
         if not self._check_lag(motions, reported):
             self._check_axes_and_units(motions, reported, inverse_depth)
         return self.trust in (Trust.REJECTED, Trust.LATE)
+
+    def stretch(self, travel: float) -> float:
+        """After `check`, given how far the picture says the camera went: by what to multiply the odometry's lengths.
+
+        Late poses lead the wrong way, but they still lead about as far.
+        """
+        if self.trust is not Trust.LATE or self._travel is None:
+            return 1.0
+        self._travels = 0.85 * self._travels + (min(self._travel, 3 * travel + 0.05), travel)
+        factor = float(np.clip(((self._travels[0] + 0.1) / (self._travels[1] + 0.1)) ** 0.5, 0.85, 1.15))
+        self._travels[1] *= factor
+        return factor
 
     def _check_axes_and_units(self, motions: np.ndarray, reported: np.ndarray, inverse_depth: float) -> None:
         misfit = _misfit(reported, motions)

@@ -256,13 +256,13 @@ class Odometry:
         pose = self.keyframes[-1] @ inverse(adjusted.poses[0])
         return _Fit(pose, places, int((~wrong).sum()), int(features.inside(expected).sum()))
 
-    def add_keyframe(self, steady: bool = False) -> Triangulated:
-        """Make the last frame a keyframe. `steady`: the host's travel gave the scale, though not each pose."""
+    def add_keyframe(self) -> Triangulated:
+        """Make the last frame a keyframe."""
         tracks, hosted = self.tracks, self.source is Source.HOST
         tracks.rescale(self._carry(self.pose)[1] / tracks.inverse_depths)
         result = Triangulated(np.empty((0, 2)), np.empty((0, 3)), np.empty(0))
         if len(tracks) >= self._settings.fewest_points:
-            adjusted = self._adjust_window(hosted, steady)
+            adjusted = self._adjust_window(hosted)
             if not hosted:
                 self.pose = self._picture_pose = rigid(self.keyframes[-1] @ adjusted.poses[-1])
                 self.keyframes = [rigid(self.pose @ inverse(pose)) for pose in adjusted.poses]
@@ -295,10 +295,10 @@ class Odometry:
         """A tracked point creeps, so older views count for less."""
         return self._noise(np.sqrt(self._ages)[:, None])
 
-    def _adjust_window(self, hosted: bool, steady: bool) -> Adjusted:
+    def _adjust_window(self, hosted: bool) -> Adjusted:
         tracks, poses = self.tracks, np.array([inverse(pose) for pose in self.keyframes]) @ self.pose
         travel = np.linalg.norm(poses[:, :3, 3], axis=1, keepdims=True)
-        turn, step = (0.001, 0.001 + 0.005 * travel) if hosted else (0.03, 0.004 + (0.05 if steady else 0.3) * travel)
+        turn, step = (0.001, 0.001 + 0.005 * travel) if hosted else (0.03, 0.004 + 0.3 * travel)
         weights = np.maximum(tracks.sigmas, _CARRIED * tracks.inverse_depths) ** -2, tracks.expected[:, 1] ** -2
         bundle = Bundle(
             self._rays(tracks.places)[:, :2],

@@ -141,9 +141,11 @@ class Track:
             seen = None if odometry.seen_pose is None else inverse(odometry.keyframes[-1]) @ odometry.seen_pose
             if self._host.check(seen, odometry.typical_inverse_depth):
                 self._distrust_host()
-            before = odometry.pose
-            triangulated = odometry.add_keyframe(steady=self.map.hosted)
+            before, last = odometry.pose, odometry.keyframes[-1]
+            triangulated = odometry.add_keyframe()
             self._move(before)
+            if (factor := self._host.stretch(float(np.linalg.norm((odometry.pose - last)[:3, 3])))) != 1:
+                odometry.rescale(factor)
             if odometry.source is not Source.HOST:
                 self._link(frame)
         # A still camera shows nothing new, so its corners stay exactly where they are.
@@ -272,7 +274,7 @@ class Track:
         trusted = self.maps.has_surfaces
         depths = np.where(on_floor, floor, np.where(on_box, behind, 1.25 * behind))
         sigmas = np.where(on_floor, 0.05 if trusted else 0.2, np.where(on_box & trusted, 0.2, 0.4))
-        if self._host.trust is Trust.PROVEN:
+        if self._host.trust in (Trust.PROVEN, Trust.LATE):
             sigmas = np.maximum(sigmas, 0.5)
         if frame.depth is not None and planes.unit == "depth":
             measured = depth_at(frame, rays, self.odometry.intrinsics)
