@@ -17,7 +17,7 @@ class Settings:
     """The network runs at least this often, so that surfaces and confidence follow a scene that changes by itself."""
     lines_shift: float = 9.0
     """Pixels of motion between searches for straight lines, which cost as much as the network does."""
-    cold_every: int = 5
+    cold_every: int = 8
     """Keyframes between cold solves, while the layout is in doubt."""
     most_keyframes: int = 240
     """In one room's map. Past it, the one that adds least goes."""

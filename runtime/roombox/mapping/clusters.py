@@ -1,6 +1,7 @@
 """Groups among noisy readings of one coordinate."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -37,12 +38,15 @@ def clusters(
         for _ in range(3):
             pull = counted / (variances + (own - peak) ** 2 / 2)
             peak = pull @ own / pull.sum()
-        variance = pull @ (variances + (own - peak) ** 2) / pull.sum()
+        variance = (pull / variances) @ (variances + (own - peak) ** 2) / (pull / variances).sum()
         yield Cluster(float(peak), float(np.sqrt(variance)), members, float(weights[members].sum()))
 
 
-def farthest(found: Iterator[Cluster]) -> Cluster | None:
-    """Furniture is nearer than the room, so this is the highest cluster that is not much weaker than the best."""
-    first = [cluster for _, cluster in zip(range(4), found, strict=False)]
+def farthest(found: Iterator[Cluster], ample: float = np.inf) -> Cluster | None:
+    """Furniture is nearer than the room, so this is the highest cluster that has ample support, or nearly the best."""
+    first = list(islice(found, 5))
     enough = _RIVAL * max((cluster.support / cluster.sigma**0.5 for cluster in first), default=0)
-    return max((c for c in first if c.support / c.sigma**0.5 >= enough), key=lambda c: c.centre, default=None)
+    strong = [
+        c for c in first if c.support / c.sigma**0.5 >= enough or (c.support >= ample and c.sigma < 0.05 * c.centre)
+    ]
+    return max(strong, key=lambda cluster: cluster.centre, default=None)

@@ -23,6 +23,7 @@ position, it has too."""
 _NEW_VIEW = 0.1, 0.25
 """Radians, or metres, from the nearest keyframe, at which a view counts in full."""
 _FARTHEST_EDGE = 12.0
+_LONGEST_REACH = 1.3
 
 
 class Keyframes:
@@ -128,7 +129,12 @@ class Keyframes:
         # A ceiling that was measured against the floor's edge is in camera heights.
         lengths = np.where((rows["face"] > FLOOR)[:, None], clearance, clearance / slope)
         sights *= np.where((sensor >= Sensor.FLOOR_EDGE)[:, None], lengths, 1)[..., None]
+        # An edge that nears the horizon would seem to run on for ever.
+        ranges = np.linalg.norm(sights, axis=2)
+        walls = (rows["face"] < FLOOR) & (sensor >= Sensor.FLOOR_EDGE)
+        kept = np.where(walls[:, None], np.minimum(_LONGEST_REACH * ranges[:, :1] / (ranges + 1e-9), 1) ** 2, 1)
+        sights = sights[:, :1] + kept[..., None] * (sights - sights[:, :1])
         outward = OUTWARD[rows["face"]]
         distances = (sights[:, 0] * outward).sum(axis=1)
-        sigmas = rows["sigma"] * np.abs(distances) + 0.003 * np.linalg.norm(sights[:, 0], axis=1)
+        sigmas = rows["sigma"] * np.abs(distances) + 0.003 * ranges[:, 0]
         return Placed(rows, eyes, eyes[:, None] + sights, (eyes * outward).sum(axis=1) + distances, sigmas)

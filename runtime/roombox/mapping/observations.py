@@ -88,7 +88,9 @@ def observe_points(
         several = face < FLOOR and maps.has_surfaces
         for cluster in islice(found, 3) if several else filter(None, [farthest(found)]):
             members = own[cluster.members]
-            if len(members) > few:
+            # A table may pass for floor, but then other things show below it.
+            below = (distances[:, face] > (1.15 + 2 * sigmas) * cluster.centre) & (chances[:, face] == 0)
+            if len(members) > few and not (face == FLOOR and below.sum() > max(2 * few, 0.03 * len(points))):
                 along = (
                     turned[members, 1 - face % 2] if face < FLOOR else np.cross(turned[members], rotation[:, 2])[:, 2]
                 )

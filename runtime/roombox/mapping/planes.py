@@ -79,7 +79,9 @@ class Planes:
 
     def _level(self, keyframes: Keyframes, rows: np.ndarray) -> Cluster | None:
         placed = keyframes.placed(rows, self.floor)
-        return farthest(clusters(placed.offsets, placed.sigmas, rows["weight"], 0.1, rows["sensor"]))
+        # Points also lie in a shiny floor's reflections, so they need more.
+        ample = _WELL_SEEN * (5 if (rows["sensor"] >= Sensor.POINTS).any() else 1)
+        return farthest(clusters(placed.offsets, placed.sigmas, rows["weight"], 0.1, rows["sensor"]), ample)
 
     def usable(self, rows: np.ndarray, hosted: bool) -> np.ndarray:
         """Those in the map's unit. Points triangulated by the host's poses are not, until the floor is in metres."""

@@ -25,6 +25,7 @@ _SQUARED, _ASKEW = 0.3, 0.17
 """Shares of the lines that run along the axes: enough to trust those, and too few to go on doing so."""
 _REALIGN, _MISLABELLED = 0.04, 0.15
 """Radians. A smaller error is left to the filter. After a larger one, what was seen of walls is worthless."""
+_MANY_LINES = 15.0
 _SURE_WALL = 4.0
 _THROUGH = 0.3
 _SAVED_WEIGHT = 10.0
@@ -126,6 +127,8 @@ class RoomMap:
         trust = (float(agreement(lines, rotation_matrix(turn))) - _ASKEW) / (_SQUARED - _ASKEW)
         if trust > 0:
             self._turn(*((turn, information) if trust >= 1 else fit_rotation(lines, covariance, sigma / trust)))
+        elif not self.hosted and lines[:, 6].sum() > _MANY_LINES:
+            self.keyframes.doubt(sigma**2, 0)
         self._looks += 1
         if self.squared and self._looks % 4 and self._looks > 8 and (trust > 0 or self.hosted):
             return

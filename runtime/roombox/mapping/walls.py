@@ -17,8 +17,8 @@ _CONTRARY = np.array([0.3, 0.6, 0.8, 0.6, 0.3])
 _WALKED = 5.0
 _ALCOVE = 0.8
 """A measured plane that stands farther than this before a wall is a partition, and a wall in its own right."""
-_GUESSED_RIVAL = 0.6
-"""A second wall that faces the same way, and is known only by edges, needs this share of the first one's support."""
+_MEASURED_RIVAL, _GUESSED_RIVAL = 0.25, 0.8
+"""The share of the first one's support that a second wall facing the same way needs: more if only edges show it."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
         if rows["weight"][members].sum() < needed:
             continue
         measured = rows["weight"][members][rows["sensor"][members] <= Sensor.POINTS].sum() >= needed
-        wall = Wall(face, cluster.centre, cluster.sigma, 0, 0, 0, bool(measured), number=-1)
+        sigma = np.hypot(cluster.sigma, _ambiguity(cluster, [other for side, other in candidates if side == face]))
+        wall = Wall(face, cluster.centre, float(sigma), 0, 0, 0, bool(measured), number=-1)
         beyond, place = _crossings(wall, starts, ends, doubts)
         wall = _extent(
             wall, placed.points[members, 1:, wall.along], rows["weight"][members], place[beyond], weights[beyond]
@@ -99,7 +100,9 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
         if any(_hides(other, wall) for other in rivals):
             continue
         if rivals:
-            needed = 2 * needed if measured else max(3 * needed, _GUESSED_RIVAL * max(r.support for r in rivals))
+            strongest = max(rival.support for rival in rivals) * needed / settings.wall_support
+            measured_need = np.clip(_MEASURED_RIVAL * strongest, 2 * needed, 6 * needed)
+            needed = measured_need if measured else max(3 * needed, _GUESSED_RIVAL * strongest)
         if wall.support >= needed:
             if known:
                 old = min(known, key=lambda other: abs(other.offset - cluster.centre))
@@ -107,6 +110,13 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
                 wall = replace(wall, number=old.number)
             walls.append(wall)
     return walls
+
+
+def _ambiguity(cluster: Cluster, parallel: list[Cluster]) -> float:
+    """A row of cupboards and the wall behind them are hard to tell apart, so each casts doubt on the other."""
+    near = [other for other in parallel if abs(other.centre - cluster.centre) < _ALCOVE]
+    shares = [(other.centre - cluster.centre) ** 2 * other.support for other in near]
+    return float(np.sqrt(sum(shares) / sum(other.support for other in near)))
 
 
 def _hides(wall: Wall, weaker: Wall) -> bool:

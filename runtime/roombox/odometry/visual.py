@@ -235,7 +235,7 @@ class Odometry:
         tracks, step = self.tracks, inverse(self.pose) @ guess
         # A step looks much like a turn. Where the points cannot tell them apart, the camera keeps its pace.
         travel, shift = np.linalg.norm(step[:3, 3]), self._shift_of(step)
-        pace = 0.003 + 0.1 * travel if steady else 0.005 + 0.3 * travel + 0.002 * shift
+        pace = 0.003 + 0.1 * travel if steady else 0.005 + 0.3 * travel + 0.004 * shift
         depths = tracks.inverse_depths[found]
         # New points may be on a passer-by, so they have little say until they have moved with the old ones.
         proven = tracks.proven[found]
@@ -324,7 +324,9 @@ class Odometry:
         fresh = features.detect(self.picture, self.tracks.places, self._settings.point_grid)
         depths, sigmas = scene(np.concatenate([self.tracks.places, fresh]))
         tracks = self.tracks + Tracks.new(fresh, len(self.keyframes), depths[kept:], (sigmas * depths)[kept:])
-        tracks.expected = np.column_stack([depths, np.where(sigmas < _SURE, sigmas * depths, np.inf)])
+        # A table may pass for floor, until parallax shows how near it is.
+        belied = np.abs(tracks.inverse_depths - depths) > 0.2 * depths + 2 * tracks.sigmas
+        tracks.expected = np.column_stack([depths, np.where((sigmas < _SURE) & ~belied, sigmas * depths, np.inf)])
         self.tracks = tracks[~np.isnan(sigmas)]
         self._points_at_keyframe = len(self.tracks)
 
