@@ -36,7 +36,7 @@ class Settings:
     """Pixels."""
     still_shift: float = 0.03
     """Pixels. Less motion than this is noise, and moves nothing."""
-    lost_seconds: float = 1.0
+    lost_seconds: float = 0.6
     """How long the last room is looked for before another may begin."""
 
     # Drift: the sigma that a metre of travel, or a radian of turning, adds.
@@ -49,8 +49,10 @@ class Settings:
     depth_sigma: float = 0.008
     triangulated_sigma: float = 0.02
     visible_edge_sigma: float = 0.04
-    hidden_edge_sigma: float = 0.15
+    hidden_edge_sigma: float = 0.11
     """Of an edge that the network guessed behind furniture."""
+    ceiling_edge_sigma: float = 0.15
+    """More for a wall placed by its top, which may be that of a beam or a cupboard."""
     lines_sigma: float = 0.012
     """However many lines agree, furniture is not quite square to the room."""
     gravity_sigma: float = 0.01

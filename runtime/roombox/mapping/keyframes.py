@@ -45,9 +45,9 @@ class Keyframes:
         self.pose = rigid(self.pose @ step)
         self.doubt(rotation_variance, position_variance)
 
-    def doubt(self, rotation_variance: float, position_variance: float) -> None:
+    def doubt(self, rotation_variance: float | np.ndarray, position_variance: float) -> None:
         before = np.array([self.rotation_covariance.trace() / 3, self.position_variance.mean()])
-        self.table["share"] *= before / (before + np.array([rotation_variance, position_variance]))
+        self.table["share"] *= before / (before + np.array([np.mean(rotation_variance), position_variance]))
         self.rotation_covariance = self.rotation_covariance + rotation_variance * np.eye(3)
         self.position_variance = self.position_variance + position_variance
 

@@ -133,11 +133,13 @@ def observe_edges(
             np.interp(visible, (0.1, 0.7), (settings.hidden_edge_sigma, settings.visible_edge_sigma)),
             0.3 / (box.intrinsics[0, 1] * rise),
         )
-        weight = min(fit.support[index] * segments.length[index] / 6, 1) * min(0.2 + 1.2 * visible, 1)
+        weight = min(fit.support[index] * segments.length[index] / 6, 1) * min(0.3 + visible, 1)
         edges[level, wall] = rise / reach, sigma, weight
-        rows.append(
-            Observation(wall, Sensor.FLOOR_EDGE if level == FLOOR else Sensor.CEILING_EDGE, sight, sigma, weight)
-        )
+        if level == FLOOR:
+            rows.append(Observation(wall, Sensor.FLOOR_EDGE, sight, sigma, weight))
+        else:
+            doubt = np.hypot(sigma, settings.ceiling_edge_sigma)
+            rows.append(Observation(wall, Sensor.CEILING_EDGE, sight, doubt, weight / 2))
 
     def level_row(level: int, sensor: Sensor, distance: float, sigma: float, weight: float) -> Observation:
         return Observation(level, sensor, np.tile(distance * OUTWARD[level] @ rotation, (3, 1)), sigma, weight)

@@ -26,6 +26,8 @@ _SQUARED, _ASKEW = 0.3, 0.17
 _REALIGN, _MISLABELLED = 0.04, 0.15
 """Radians. A smaller error is left to the filter. After a larger one, what was seen of walls is worthless."""
 _MANY_LINES = 15.0
+_MOSTLY_TILT = np.array([1, 1, 0.15])
+"""Lines that disagree cast less doubt on the heading: a wall may stand askew, but it stands upright."""
 _SURE_WALL = 4.0
 _THROUGH = 0.3
 _SAVED_WEIGHT = 10.0
@@ -111,7 +113,7 @@ class RoomMap:
             self.keyframes.doubt(angle**2, 0)
             self._lines.clear()
             self.squared, self.dissent = False, None
-        if not self.squared:
+        if not self.squared and (self.dissent is None or not self.settled):
             self._turn_toward(turn, np.eye(3) / sigma**2)
 
     def _turn(self, turn: np.ndarray, information: np.ndarray) -> None:
@@ -128,7 +130,7 @@ class RoomMap:
         if trust > 0:
             self._turn(*((turn, information) if trust >= 1 else fit_rotation(lines, covariance, sigma / trust)))
         elif not self.hosted and lines[:, 6].sum() > _MANY_LINES:
-            self.keyframes.doubt(sigma**2, 0)
+            self.keyframes.doubt(sigma**2 * _MOSTLY_TILT, 0)
         self._looks += 1
         if self.squared and self._looks % 4 and self._looks > 8 and (trust > 0 or self.hosted):
             return
@@ -141,7 +143,7 @@ class RoomMap:
         self.squared = len(self._lines) > 1 and present > (_ASKEW if self.squared else _SQUARED)
         self.settled |= self.squared
         if was_squared and not self.squared and not self.hosted:
-            self.keyframes.doubt(self._settings.tracking_rotation_sigma**2 / 3, 0)
+            self.keyframes.doubt(self._settings.tracking_rotation_sigma**2 / 2 * _MOSTLY_TILT, 0)
 
     def _realign(self, turn: np.ndarray) -> bool:
         """Take a turn that the filter would not have found."""
@@ -150,9 +152,9 @@ class RoomMap:
             keyframes.table["share"][:, 0] = 1
             if angle > _MISLABELLED:
                 self.forget()
-        elif angle > _MISLABELLED + 3 * keyframes.rotation_sigma:
+        elif abs(turn[2]) > 0.1 + 3 * keyframes.rotation_covariance[2, 2] ** 0.5 + np.hypot(*turn[:2]):
             # More likely something askew fills the view. If it goes on, the doubt grows until it wins.
-            keyframes.doubt(keyframes.rotation_sigma**2 / 4, 0)
+            keyframes.doubt(keyframes.rotation_covariance[2, 2] / 4, 0)
             return False
         else:
             keyframes.doubt(angle**2 / 10, 0)
@@ -202,6 +204,8 @@ class RoomMap:
         """Place the planes anew. Returns the factor by which the odometry's lengths must change to suit a new unit."""
         planes, keyframes, factor = self.planes, self.keyframes, 1.0
         unit, height = planes.unit, planes.height
+        if not len(keyframes.table):
+            return factor
         planes.fit_floor(keyframes, self.hosted)
         if planes.unit != unit:
             factor, eye = planes.height / height, self.pose[:3, 3] * self.hosted

@@ -102,7 +102,7 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
         if rivals:
             strongest = max(rival.support for rival in rivals) * needed / settings.wall_support
             measured_need = np.clip(_MEASURED_RIVAL * strongest, 2 * needed, 6 * needed)
-            needed = measured_need if measured else max(3 * needed, _GUESSED_RIVAL * strongest)
+            needed = measured_need if measured else max(2 * settings.wall_support + needed, _GUESSED_RIVAL * strongest)
         if wall.support >= needed:
             if known:
                 old = min(known, key=lambda other: abs(other.offset - cluster.centre))

@@ -15,7 +15,7 @@ _MOST_MISMATCH = 22.0
 """Mean levels of the normalised picture, between a window and its match."""
 _FAINT_CORNER, _CLEAR_CORNER, _ABOVE_NOISE = 1e-5, 1e-4, 6.0
 """A corner between the first two counts if it is so much stronger than most of the picture."""
-_FEWEST_MATCHES = 12
+_FEWEST_MATCHES = 9
 
 Described = tuple[np.ndarray, np.ndarray]
 """N places, and their ORB descriptors."""
@@ -138,5 +138,5 @@ def match(before: Described, after: Described) -> tuple[np.ndarray, np.ndarray] 
         return None
     first, second = first[rows[:, 0]], second[rows[:, 1]]
     # Loose enough to let parallax through.
-    agreeing = cv2.estimateAffinePartial2D(first, second, ransacReprojThreshold=2.5, maxIters=300)[1].ravel() > 0
+    agreeing = cv2.estimateAffinePartial2D(first, second, ransacReprojThreshold=4, maxIters=300)[1].ravel() > 0
     return (rows[agreeing, 0], second[agreeing]) if agreeing.sum() >= _FEWEST_MATCHES else None

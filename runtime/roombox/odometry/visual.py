@@ -300,6 +300,9 @@ class Odometry:
         travel = np.linalg.norm(poses[:, :3, 3], axis=1, keepdims=True)
         turn, step = (0.001, 0.001 + 0.005 * travel) if hosted else (0.03, 0.004 + 0.3 * travel)
         weights = np.maximum(tracks.sigmas, _CARRIED * tracks.inverse_depths) ** -2, tracks.expected[:, 1] ** -2
+        # Travel changes the picture as a zoom does, so only a camera that mostly turns may change its focal length.
+        angle = np.linalg.norm(rotation_vector(poses[0, :3, :3]))
+        turning = angle / (angle + travel[0, 0] * self.typical_inverse_depth + 1e-6)
         bundle = Bundle(
             self._rays(tracks.places)[:, :2],
             self._rays(tracks.history.swapaxes(0, 1))[..., :2],
@@ -308,15 +311,18 @@ class Odometry:
             np.hstack([np.full((len(poses), 3), turn), step.repeat(3, axis=1)]),
             (weights[0] * tracks.inverse_depths + weights[1] * tracks.expected[:, 0]) / sum(weights),
             (weights[0] + weights[1]) ** -0.5,
-            max(self.zoom_sigma / 4, 1e-6),
+            max(self.zoom_sigma / 4 * turning**2, 1e-6),
         )
         return adjust(bundle, 3)
 
     def _zoom(self, adjusted: Adjusted) -> None:
         """A turn moves the middle of the picture by f, and its sides by x^2 / f more: that tells f."""
         if self.zoom_sigma:
+            turned = np.linalg.norm(rotation_vector(adjusted.poses[-1, :3, :3])) > 0.04
             self.intrinsics = self.intrinsics * np.exp(np.clip(adjusted.zoom, -0.05, 0.05) * np.array([1, 1, 0, 0]))
-            self.zoom_sigma = max(4 * adjusted.zoom_sigma, 0.85 * self.zoom_sigma, 0.01)
+            self.zoom_sigma = max(
+                self.zoom_sigma * (0.85 if adjusted.zoom_sigma < 0.2 * self.zoom_sigma and turned else 1), 0.01
+            )
 
     def replenish(self, scene: Scene) -> None:
         """After a keyframe: find new points, and take note of the depths at which the map expects them all."""
