@@ -17,7 +17,7 @@ from roombox.layout.lines import Lines
 from roombox.layout.priors import Lens
 from roombox.perception.surfaces import copy_as_guide
 from roombox.perception.timing import timed
-from roombox.perception.upright import infer_upright
+from roombox.perception.upright import KIND_ROLLS, infer_upright
 from roombox.perception.view import View, view_of
 from roombox.sources.frame import Frame
 from roombox.sources.pictures import as_image
@@ -25,6 +25,7 @@ from roombox.stereo.rows import check_same_size
 
 GREY_SCALE = 4
 """Grey pixels in a map pixel."""
+_HINT_OF_A_TURN = 0.015
 _LEAST_CONTRAST = 1.0
 _LEAST_STRUCTURE = 0.25
 _IMPLAUSIBLE_DEPTH = 100.0
@@ -36,6 +37,11 @@ class Maps:
     def __init__(self, channels: np.ndarray, roll: int) -> None:
         self.channels, self.roll, self.evidence = channels, roll, Evidence(channels)
         self.has_surfaces = channels.shape[2] > LAYOUT_CHANNELS
+
+    @property
+    def turned(self) -> float:
+        """How likely the network finds it that the ceiling was not at the top."""
+        return 0.0 if self.evidence.kinds is None else float(self.evidence.kinds[list(KIND_ROLLS)].sum())
 
     def at(self, places: np.ndarray) -> np.ndarray:
         """N x channels, at the pixels nearest to N x (x, y)."""
@@ -78,6 +84,16 @@ class PreparedFrame:
         """The network runs on the first call, so a frame that is only carried along does not pay for it."""
         self.consulted = self.prefetch(roll)
         return self.consulted
+
+    def upright_maps(self) -> Maps:
+        """With no word on which way is up. The network tells that better by comparing turns than from one look."""
+        first = self.maps(0)
+        kinds = first.evidence.kinds
+        if kinds is None or first.turned < _HINT_OF_A_TURN:
+            return first
+        likeliest = KIND_ROLLS[max(KIND_ROLLS, key=lambda kind: kinds[kind])]
+        best = min((self.prefetch(roll) for roll in sorted({180, likeliest})), key=lambda maps: maps.turned)
+        return self.maps(best.roll) if best.turned < first.turned / 5 else first
 
     def prefetch(self, roll: int) -> Maps:
         if roll not in self._maps:

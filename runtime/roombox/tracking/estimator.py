@@ -163,7 +163,8 @@ class Estimator:
                 self._earlier.append(track.map)
                 self._start(frame)
             elif track.upended and not frame.featureless:
-                self._start(frame)
+                track.upright_votes, fresh = 0, self._start(frame)
+                self._track = fresh if fresh and fresh.maps.roll != track.maps.roll else track
             elif made == 1 == track.keyframes and not track.map.id and self._frames % _RETRY_FRAMES == 0:
                 # Before a still camera, whatever spoilt the first picture may have gone.
                 fresh = self._start(frame)

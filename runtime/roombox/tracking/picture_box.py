@@ -14,17 +14,16 @@ from roombox.layout.warm import carried, solve_warm
 from roombox.mapping.orientation import agreement, fit_rotation, nearest_quarter_turn, turned
 from roombox.perception.inputs import Maps, PreparedFrame
 from roombox.perception.timing import timed
-from roombox.perception.upright import KIND_ROLLS, roll_of, up_of
+from roombox.perception.upright import roll_of, up_of
 
 _HYSTERESIS = 0.75
 _TRIED_ROLLS = np.radians([-37, -22, 22, 37])
 
 
-def solve_cold(frame: PreparedFrame, up: np.ndarray | None) -> tuple[Boxes, Maps]:
-    """From the picture alone. Without `up`, it finds which way that is."""
-    maps = frame.maps(0 if up is None else roll_of(up))
-    if up is None:
-        maps = frame.maps(KIND_ROLLS.get(odd_kind(maps.evidence), 0))
+def solve_cold(frame: PreparedFrame, up: np.ndarray | None, roll: int | None = None) -> tuple[Boxes, Maps]:
+    """From the picture alone. Without `up`, or the `roll` that it had so far, it finds which way up it is."""
+    roll = roll if up is None else roll_of(up, roll or 0)
+    maps = frame.upright_maps() if roll is None else frame.maps(roll)
     box = _solve(frame, maps, up)
     if up is None and (found := _up_by_lines(frame, box, maps.roll)) is not None:
         other_maps = frame.maps(roll_of(found))

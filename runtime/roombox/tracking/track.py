@@ -18,7 +18,7 @@ from roombox.odometry.visual import Odometry, Source, Triangulated
 from roombox.perception.depth import depth_at, depth_points
 from roombox.perception.inputs import PreparedFrame
 from roombox.perception.timing import timed
-from roombox.perception.upright import KIND_ROLLS, roll_of
+from roombox.perception.upright import roll_of
 from roombox.room.room import Room
 from roombox.settings import Settings
 from roombox.tracking.picture_box import PictureBox, solve_cold
@@ -48,7 +48,7 @@ class Track:
         self._odometry_from_world: np.ndarray | None = None
         self._unseen, self._since_lines, self._since_cold = 0.0, settings.lines_shift, 0
         self._had_depth = False
-        self._upright_votes, self._lens_check = 0, LensCheck()
+        self.upright_votes, self._lens_check = 0, LensCheck()
         self._first: PreparedFrame | None = frame
         self._link(frame)
         self._map_keyframe(frame, None, 2.0 if self.picture_box.confident else 1.0)
@@ -72,7 +72,7 @@ class Track:
     @property
     def upended(self) -> bool:
         """The network keeps finding the ceiling elsewhere, so the first picture was misread."""
-        return self._upright_votes <= -2
+        return self.upright_votes <= -3
 
     def follow(self, frame: PreparedFrame, seconds: float, keyframe_wanted: bool = False) -> bool:
         """Take the next frame, this much later. False if its motion cannot be told."""
@@ -179,7 +179,7 @@ class Track:
             return None
         self._since_cold = 0
         trusted = self.map.squared and self.odometry.source is Source.HOST
-        box, maps = solve_cold(frame, self.map.pose[2, :3] if trusted else frame.up)
+        box, maps = solve_cold(frame, self.map.pose[2, :3] if trusted else frame.up, self.maps.roll)
         quarters = nearest_quarter_turn(box.rotation[0], self.map.pose[:3, :3])
         rotation = quarter_turns(quarters) @ box.rotation[0]
         if not trusted and PictureBox(box, maps).confident:
@@ -233,7 +233,7 @@ class Track:
             rows += observe_open_floor(maps, rotation, intrinsics)
             self.keyframe, self._had_depth = room_map.keyframes.add(), frame.depth is not None
             self.keyframes += 1
-            self._upright_votes += -1 if picture.kind in KIND_ROLLS and frame.up is None else picture.confident
+            self.upright_votes += int(maps.turned < 0.02) - int(maps.turned > 0.2 and frame.up is None)
             room_map.observe(self.keyframe, rows, weight)
             if not room_map.hosted and room_map.planes.unit in (None, "camera_height"):
                 sigma = 0.02 if self._camera_height else 0.15
