@@ -34,12 +34,13 @@ def test_the_demo_room_is_measured_to_a_tenth():
     assert all(json.loads(json.dumps(result.to_dict(), allow_nan=False))["version"] == 1 for result in results)
 
 
-def test_a_walk_down_real_corridors_stays_inside_its_rooms(shared_data):
+def test_a_loop_of_real_corridors_is_one_map_that_ends_about_where_it_began(shared_data):
     with roombox.Tracker(camera_height=1.5) as tracker:
-        rooms = [
-            result.room for result in tracker.stream(shared_data / "video" / "office-corridors.mp4") if result.room
-        ]
-    assert len({room.id for room in rooms}) > 1
+        results = list(tracker.stream(shared_data / "video" / "office-corridors.mp4"))
+    rooms = [result.room for result in results if result.room]
+    path = np.array([room.room_from_camera[:2, 3] for room in rooms])
+    assert len({room.id for room in rooms}) == 1 and np.mean([result.state == "tracking" for result in results]) > 0.8
+    assert np.linalg.norm(path[-1] - path[0]) < 0.15 * np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
     assert not any((room.size <= 0).any() for room in rooms)
 
 

@@ -34,6 +34,8 @@ class Wall:
     support: float
     measured: bool
     """By depth or points, and not only by edges."""
+    seen_from: float = -np.inf
+    """The camera's usual offset when it saw the wall."""
     open_low: float = -np.inf
     open_high: float = np.inf
     """Where, past each end, something was first seen through its plane."""
@@ -90,13 +92,15 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
         if rows["weight"][members].sum() < needed:
             continue
         measured = rows["weight"][members][rows["sensor"][members] <= Sensor.POINTS].sum() >= needed
+        seen_from = float(np.median(placed.eyes[members] @ OUTWARD[face]))
         sigma = np.hypot(cluster.sigma, _ambiguity(cluster, [other for side, other in candidates if side == face]))
-        wall = Wall(face, cluster.centre, float(sigma), 0, 0, 0, bool(measured), number=-1)
+        wall = Wall(face, cluster.centre, float(sigma), 0, 0, 0, bool(measured), seen_from, number=-1)
         beyond, place = _crossings(wall, starts, ends, doubts)
         wall = _extent(
             wall, placed.points[members, 1:, wall.along], rows["weight"][members], place[beyond], weights[beyond]
         )
-        rivals = [other for other in walls if other.face == face]
+        # Two that were seen from either side of one of them are in different spaces, as in parallel corridors.
+        rivals = [w for w in walls if w.face == face and max(w.seen_from, seen_from) < min(w.offset, wall.offset)]
         if any(_hides(other, wall) for other in rivals):
             continue
         if rivals:

@@ -41,6 +41,8 @@ def draw_room(canvas: np.ndarray, room: Room, layout: Layout | None = None) -> N
 def _edge_lengths(room: Room, layout: Layout | None, shortest: float) -> Iterator[tuple[float, np.ndarray]]:
     """The whole length of each edge that has a known one and shows for `shortest` pixels, and its middle pixel."""
     size = room.size
+    if len({face.index for face in room.faces}) < len(room.faces):
+        size[:2] = np.nan  # In a room that is no box, a wall is not as long as the room.
     for edge in layout.edges if layout else ():
         length, count = size[_axis_of(edge, room)], len(edge.points)
         if np.isfinite(length) and np.linalg.norm(edge.points[-1] - edge.points[0]) > shortest:

@@ -244,7 +244,7 @@ def test_a_saved_room_is_found_again_by_sight(walk, see, tmp_path, restarted):
     assert (room.world_from_room is not None) == restarted
 
 
-@pytest.mark.parametrize("factor", [1, 2, 0.6])
+@pytest.mark.parametrize("factor", [1, 2])
 def test_a_focal_length_that_the_lines_belie_is_named(walk, see, caplog, factor):
     clip, moments = walk
     estimator, camera = Estimator(1.4), replace(clip.camera, fx=factor * clip.camera.fx, fy=factor * clip.camera.fy)

@@ -14,7 +14,7 @@ import pytest
 from roombox import Camera, InputError, Room, StereoRig
 from roombox.stereo import parameters
 
-ROOM = Path(__file__).parents[1] / "room" / "room-version-1.json"
+ROOM = Path(__file__).parents[2] / "room" / "room-version-1.json"
 PARAMETERS = Path(parameters.__file__).with_name("parameters.json")
 READERS = [Camera.load, StereoRig.load, parameters.Parameters.load, Room.load]
 URL = "rtsp://admin:hunter2@camera.invalid/calibration?token=hunter2"
