@@ -99,14 +99,13 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
         wall = _extent(
             wall, placed.points[members, 1:, wall.along], rows["weight"][members], place[beyond], weights[beyond]
         )
-        # Two that were seen from either side of one of them are in different spaces, as in parallel corridors.
-        rivals = [w for w in walls if w.face == face and max(w.seen_from, seen_from) < min(w.offset, wall.offset)]
-        if any(_hides(other, wall) for other in rivals):
+        rivals = [other for other in walls if other.face == face]
+        # Two that were seen from either side of one of them may be in different spaces, as in parallel corridors.
+        beside = [other for other in rivals if max(other.seen_from, seen_from) < min(other.offset, wall.offset)]
+        if any(_hides(other, wall) for other in beside):
             continue
         if rivals:
-            strongest = max(rival.support for rival in rivals) * needed / settings.wall_support
-            measured_need = np.clip(_MEASURED_RIVAL * strongest, 2 * needed, 6 * needed)
-            needed = measured_need if measured else max(2 * settings.wall_support + needed, _GUESSED_RIVAL * strongest)
+            needed *= _rival_support(wall, max(other.support for other in rivals), bool(beside))
         if wall.support >= needed:
             if known:
                 old = min(known, key=lambda other: abs(other.offset - cluster.centre))
@@ -114,6 +113,13 @@ def fit_walls(placed: Placed, path: np.ndarray, before: list[Wall], settings: Se
                 wall = replace(wall, number=old.number)
             walls.append(wall)
     return walls
+
+
+def _rival_support(wall: Wall, strongest: float, beside: bool) -> float:
+    """How many times the usual support a further wall that faces the same way needs. A corner must earn its place."""
+    if wall.measured or not beside:
+        return float(np.clip(_MEASURED_RIVAL * strongest, 2, 6))
+    return max(4, _GUESSED_RIVAL * strongest)
 
 
 def _ambiguity(cluster: Cluster, parallel: list[Cluster]) -> float:

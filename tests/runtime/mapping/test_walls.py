@@ -65,9 +65,9 @@ def test_what_shows_through_a_doorway_does_not_enlarge_the_room(room_map):
 
 
 def test_a_wall_stays_however_well_a_parallel_corridor_is_seen(room_map):
-    see(room_map, (0, 0), 0, (1, 0), (1, 3), Sensor.FLOOR_EDGE, 0.05)
+    see(room_map, (0, 0), 0, (2, 0), (2, 3), Sensor.FLOOR_EDGE, 0.05, looks=8)
     see(room_map, (5, 0), 0, (9, 0), (9, 3), Sensor.FLOOR_EDGE, 0.05, looks=20)
-    assert [round(wall.offset) for wall in room_map.planes.walls] == [1, 9]
+    assert [round(wall.offset) for wall in room_map.planes.walls] == [2, 9]
 
 
 def test_the_same_view_again_is_no_evidence(room_map):
