@@ -16,7 +16,8 @@ from roombox.room.place import Place
 from roombox.room.room import Room, ScaleSource
 from roombox.small_files import excerpt, read_small_file
 
-FORMAT, FORMAT_VERSION = "roombox.room", 1
+FORMAT, FORMAT_VERSION = "roombox.room", 2
+"""Version 1 has no places, and at most one wall that faces each way."""
 _LARGEST_FILE = 8 << 20
 
 
