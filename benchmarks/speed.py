@@ -91,7 +91,7 @@ def main() -> None:
         "  frames that need no cold solve": [spent for spent, _ in warm],
         **{
             f"  {stage}": [result.timings[stage] for _, result in warm if stage in result.timings]
-            for stage in ("prepare", "network", "motion", "solve", "review", "lines", "room")
+            for stage in ("prepare", "network", "motion", "solve", "lines", "map", "room")
         },
         "estimate 640x480": [spent for spent, _ in estimates],
         "  cold solve, 11 topologies": [result.timings["cold"] for _, result in estimates if "cold" in result.timings],

@@ -2,21 +2,29 @@
 
 import numpy as np
 
-from roombox.engines.maps import EDGES, REGIONS, PictureKind
-from roombox.layout.evidence import Evidence, Fit
+from roombox.engines.maps import EDGES, FACING, REGIONS, PictureKind
+from roombox.geometry.box import FLOOR
+from roombox.layout.evidence import CELL, FACING_WEIGHT, OPEN, Evidence, Fit
 
-CONFIDENT = 0.778
+CONFIDENT = 0.75
+STILL_CONFIDENT = 0.75 * CONFIDENT
+"""A box that was trusted stays so down to here."""
+_EDGE_WIDTH = 2.5
+"""Map pixels: the sum across a certain edge."""
 _SURE_OF_KIND = 0.7
-_WEIGHTS = np.array([2.94, 8.09, -7.94])
+_WEIGHTS = np.array([3.0, 0.2, 6.6, -4.7])
 
 
 def fit_features(evidence: Evidence, fit: Fit) -> np.ndarray:
-    """For row 0: the edge maps' crispness and support for its edges; its agreement with the regions; 1."""
-    own = fit.segments.room == 0
-    length, edges = fit.segments.length[own], evidence.cells[EDGES].ravel()
-    crispness, support = edges @ edges / (edges.sum() + 1), fit.support[own] @ length / (length.sum() + 4)
-    agreement = fit.face_scores[0, REGIONS].sum() / (evidence.size[0] * evidence.size[1])
-    return np.array([crispness + 0.5 * support, agreement, 1])
+    """For row 0: how much of the edge maps it explains, its agreement with the regions and with the facing, and 1.
+
+    Floor that shows through a wall counts against the regions a second time.
+    """
+    own, area = fit.segments.room == 0, evidence.size[0] * evidence.size[1]
+    length, scores = fit.segments.length[own], fit.face_scores[0]
+    explained = fit.support[own] @ length / (evidence.cells[EDGES].sum() * CELL**2 / _EDGE_WIDTH + 4)
+    facing = scores[FACING].sum() / FACING_WEIGHT / (fit.areas[0, :FLOOR].sum() + 0.05 * area)
+    return np.array([explained, (scores[REGIONS].sum() + scores[OPEN]) / area, facing, 1])
 
 
 def confidence(evidence: Evidence, fit: Fit) -> float:

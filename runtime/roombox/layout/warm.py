@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from roombox.geometry.box import OUTWARD, Boxes
+from roombox.geometry.box import FLOOR, OUTWARD, Boxes
 from roombox.layout.motion import FARTHEST, INVERSE_DISTANCE, TURN, moved
 from roombox.layout.pio import Solver
 from roombox.layout.starts import neighbours
 
 _SPACINGS = (1.8, 1.0)
 _ENTERING_SHARES = (0.02, 0.08, 0.22)
+_RECEDED = 1 - 0.4 * np.eye(FLOOR, 6)
 _ROTATION_STIFFNESS = 0.008**-2
 _DISTANCE_STIFFNESS = 0.08**-2
 """Holds each face near its start, which averages the network's jitter."""
@@ -28,7 +29,9 @@ def carried(box: Boxes, rotation: np.ndarray, step: np.ndarray) -> Boxes:
 def solve_warm(solver: Solver, box: Boxes, others: list[np.ndarray]) -> Boxes:
     """The best box near this one, whose camera is trusted. `others` are more inverse distances to start from."""
     table = neighbours(solver.evidence, box, _ENTERING_SHARES).inverse_distance
-    rivals = _with_distances(box, np.vstack([table[1:], *others]))
+    # Down a corridor, the far wall would come along with the camera: no spring reaches to the floor's true end.
+    receded = (table[0] * _RECEDED)[table[0, :FLOOR] > FARTHEST]
+    rivals = _with_distances(box, np.vstack([table[1:], receded, *others]))
     best = solver.best(rivals, 2).inverse_distance if len(rivals) else table[:0]
     boxes = starts = _with_distances(box, np.vstack([table[:1], best]))
     for spacing in _SPACINGS:

@@ -9,7 +9,7 @@ from roombox.layout.lines import Lines
 from roombox.mapping.orientation import agreement, fit_rotation, turned
 
 _log = logging.getLogger(__name__)
-_FACTORS = np.array([1, 0.65, 1.5])
+_FACTORS = np.array([1, 0.5, 0.7, 1.4, 2])
 _LOOKS, _BETTER = 12, 0.02
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from roombox.engines.maps import Surface
+from roombox.layout.confidence import STILL_CONFIDENT
 from roombox.layout.layout import Layout
 from roombox.layout.topologies import Region
 from roombox.outputs.drawing import DARK, EDGE_COLOURS, FONT, SHIFT, WHITE, fixed_point, scale_of
@@ -58,11 +59,17 @@ def draw_result(image: np.ndarray, result: Result) -> np.ndarray:
         shown = result._surfaces.labels(size)
         tints = np.where(shown == Surface.WALL, cv2.LUT(tints, _WALLS), cv2.LUT(shown, _SURFACE_TINTS))
     canvas = _tinted(image, tints)
-    if layout:
+    # The pose may be well tracked while this picture's box is a guess.
+    trusted = layout is not None and layout.confidence >= STILL_CONFIDENT
+    if trusted and layout:
         _draw_edges(canvas, layout)
+    elif layout:
+        for edge in layout.edges:
+            thin = max(1, round(0.7 * scale_of(image)))
+            cv2.polylines(canvas, [fixed_point(edge.points)], False, EDGE_COLOURS[edge.label], thin, cv2.LINE_AA, SHIFT)
     if result.room:
         # A doubtful layout's edges may not be the room's.
-        draw_room(canvas, result.room, result.layout if result.state == "tracking" else None)
+        draw_room(canvas, result.room, layout if trusted and result.state == "tracking" else None)
     _draw_badge(canvas, caption(result), _STATE_COLOURS[result.state])
     return canvas
 

@@ -7,7 +7,7 @@ import numpy as np
 from roombox.engines.maps import MAP_SIZE, PictureKind
 from roombox.geometry.box import CEILING, FLOOR, Boxes
 from roombox.geometry.poses import rotation_matrix
-from roombox.layout.confidence import CONFIDENT, confidence, odd_kind
+from roombox.layout.confidence import CONFIDENT, STILL_CONFIDENT, confidence, odd_kind
 from roombox.layout.motion import FARTHEST
 from roombox.layout.pio import Solver
 from roombox.layout.warm import carried, solve_warm
@@ -16,7 +16,6 @@ from roombox.perception.inputs import Maps, PreparedFrame
 from roombox.perception.timing import timed
 from roombox.perception.upright import roll_of, up_of
 
-_HYSTERESIS = 0.75
 _TRIED_ROLLS = np.radians([-37, -22, 22, 37])
 
 
@@ -96,7 +95,7 @@ class PictureBox:
         """How well the box suits these maps."""
         self.fit, self.kind = maps.evidence.fit(self.box), odd_kind(maps.evidence)
         self.confidence += 0.5 * (confidence(maps.evidence, self.fit) - self.confidence)
-        self.confident = self.confidence >= CONFIDENT * (_HYSTERESIS if self.confident else 1)
+        self.confident = self.confidence >= (STILL_CONFIDENT if self.confident else CONFIDENT)
 
     def rescale(self, mapped: np.ndarray) -> None:
         """A picture gives no unit. Take it from the floor, or else from other faces whose distance the map gives."""
