@@ -34,7 +34,8 @@ def test_int8_is_calibrated_on_the_frames_given(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("roombox_calibration.int8.rank_layers", lambda *_: pytest.fail("not needed"))
     monkeypatch.setattr("roombox_calibration.int8.FLOAT_SHARE", 0)
     assert export("--precision", "int8", "--frames", conversion.DEMO_CLIP, "--output", tmp_path / "model.onnx") == 0
-    assert "left in float: none" in capsys.readouterr().out
+    # Layers that read a pooled summary are never quantized.
+    assert "left in float: decoder.summary.1, decoder.summary.3, recogniser.kinds." in capsys.readouterr().out
     assert Graph.load(tmp_path / "model.onnx").info.precision == "int8"
 
 

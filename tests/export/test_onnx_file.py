@@ -44,6 +44,14 @@ def test_the_export_and_the_shipped_file_give_the_maps_that_the_weights_do(expor
             assert map_difference(engine.infer(frame), expected) < 0.005
 
 
+def test_version_1_weights_give_the_maps_that_they_always_did(version_1_model):
+    network = load_weights(version_1_model("fast.safetensors"))
+    path = version_1_model("fast.onnx")
+    reference = Reference.from_metadata(Graph.load(path).metadata, path)
+    assert not network.has_surfaces
+    assert map_difference(Deployed(network).infer(reference.frame), reference.maps) < 0.005
+
+
 def test_a_partner_is_blended_in(demo_frames):
     network, partner = load_weights(WEIGHTS), load_weights(WEIGHTS)
     partner.layout.bias.data += 1
@@ -53,7 +61,7 @@ def test_a_partner_is_blended_in(demo_frames):
 
 
 def test_the_export_carries_its_reference_and_no_paths(exported):
-    assert Reference.from_metadata(Graph.load(exported).metadata, exported).maps.shape == (48, 64, 8)
+    assert Reference.from_metadata(Graph.load(exported).metadata, exported).maps.shape == (48, 64, 24)
     for path in (Path(__file__).parents[2], Path(sys.prefix), exported.parents[1], Path("site-packages")):
         assert str(path).encode() not in exported.read_bytes()
 

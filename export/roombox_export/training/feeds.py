@@ -115,7 +115,7 @@ def _add_panoramas(mix: Mix, data: Data) -> list[np.ndarray]:
     if mix.teacher:
         views.learn_surfaces(mix.teacher.teach(name, views.fixed))
         name = f"{name}-{mix.teacher.name}"
-    mix.layouts.append(Feed(name, views, 0.24, len(views.fixed), views.fixed))
+    mix.layouts.append(Feed(name, views, 0.34, len(views.fixed), views.fixed))
     return [panorama.image for panorama in views.panoramas]
 
 

@@ -6,13 +6,13 @@ from roombox.engines.maps import EDGES, FACING, REGIONS, PictureKind
 from roombox.geometry.box import FLOOR
 from roombox.layout.evidence import CELL, FACING_WEIGHT, OPEN, Evidence, Fit
 
-CONFIDENT = 0.75
+CONFIDENT = 0.746
 STILL_CONFIDENT = 0.75 * CONFIDENT
 """A box that was trusted stays so down to here."""
 _EDGE_WIDTH = 2.5
 """Map pixels: the sum across a certain edge."""
 _SURE_OF_KIND = 0.7
-_WEIGHTS = np.array([3.0, 0.2, 6.6, -4.7])
+_WEIGHTS = np.array([2.66, 6.93, 6.63, -11.13])
 
 
 def fit_features(evidence: Evidence, fit: Fit) -> np.ndarray:

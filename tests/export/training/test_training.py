@@ -79,3 +79,5 @@ def test_adapt_writes_a_model_that_still_finds_the_room(tmp_path, demo_frames):
     before, after = (roombox.estimate(demo_frames[40], model=model).layout for model in ("fast", output))
     assert before.confidence != after.confidence
     assert (before.mask() != after.mask()).mean() < 0.1
+    before, after = (roombox.estimate(demo_frames[40], model=model).surfaces() for model in ("fast", output))
+    assert 0 < (before != after).mean() < 0.15
