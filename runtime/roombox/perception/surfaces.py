@@ -22,7 +22,6 @@ _AGE_WEIGHTS = (0.35, 0.55, 0.8, 1.0)
 """Of the network's last few answers, oldest first."""
 _CHANGED = 14.0
 """Grey levels by which a place may differ, once followed, before an old answer for it stops counting."""
-_PRIORS = np.ones(len(Surface), np.float32)
 _LEAST_CHANCE = 0.25
 
 ToSource = Callable[[np.ndarray, tuple[int, int]], np.ndarray]
@@ -52,7 +51,7 @@ class SurfaceEvidence:
         labels = np.zeros(size[::-1], np.uint8)
         if not self.answers:
             return labels
-        chances = self.to_source(self._blend() * _PRIORS, _WORKING_SIZE)
+        chances = self.to_source(self._blend(), _WORKING_SIZE)
         guide = self.guide
         fit = GuidedFilter(guide, _WORKING_SIZE, size) if guide is not None else lambda chance: chance
         best = np.zeros_like(labels)

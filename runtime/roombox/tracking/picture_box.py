@@ -8,6 +8,7 @@ from roombox.engines.maps import MAP_SIZE, PictureKind
 from roombox.geometry.box import CEILING, FLOOR, Boxes
 from roombox.geometry.poses import rotation_matrix
 from roombox.layout.confidence import CONFIDENT, STILL_CONFIDENT, confidence, odd_kind
+from roombox.layout.fusion import Fusion
 from roombox.layout.motion import FARTHEST
 from roombox.layout.pio import Solver
 from roombox.layout.warm import carried, solve_warm
@@ -71,6 +72,7 @@ class PictureBox:
         self.confidence = confidence(maps.evidence, self.fit)
         self.confident = self.confidence >= CONFIDENT
         self.kind = odd_kind(maps.evidence)
+        self._fusion = Fusion(maps.evidence)
 
     @property
     def doubtful(self) -> bool:
@@ -80,15 +82,17 @@ class PictureBox:
         """`step` is the camera's pose in its last one."""
         rotation = self.box.rotation[0]
         self.box = carried(self.box, rotation @ step[:3, :3], rotation @ step[:3, 3])
+        self._fusion.move(step)
 
-    def solve(self, frame: PreparedFrame, maps: Maps, camera: Boxes, cold: Boxes | None) -> None:
-        """`camera` is the box that the map predicts, with the tracked rotation and lens."""
+    def solve(self, frame: PreparedFrame, maps: Maps, camera: Boxes, cold: Boxes | None, shift: float) -> None:
+        """`camera` is the box that the map predicts, with the tracked rotation and lens. `shift` is in map pixels."""
         others = [camera.inverse_distance]
         if cold:
             quarters = nearest_quarter_turn(cold.rotation[0], camera.rotation[0])
             others.append(cold.inverse_distance[:, [*np.roll(range(FLOOR), quarters), FLOOR, CEILING]])
         start = replace(camera, inverse_distance=self.box.inverse_distance)
-        self.box = solve_warm(Solver(maps.evidence, frame.lens), start, others)
+        evidence = self._fusion.add(maps.evidence, start, shift) if shift else maps.evidence
+        self.box = solve_warm(Solver(evidence, frame.lens), start, others)
         self.review(maps)
 
     def review(self, maps: Maps) -> None:

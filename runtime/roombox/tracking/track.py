@@ -60,7 +60,7 @@ class Track:
         self.map, self.left = room_map, False
         room_map.keyframes.place(pose, sigma, 3 * sigma)
         self._link(frame)
-        self.picture_box.solve(frame, self.maps, self._predicted(), self.picture_box.box)
+        self.picture_box.solve(frame, self.maps, self._predicted(), self.picture_box.box, 0)
         self._map_keyframe(frame, None, 1.0)
 
     @property
@@ -156,7 +156,7 @@ class Track:
             cold = self._second_opinion(frame)
             self._orient(frame, shift, cold)
             with timed(frame.timings, "solve"):
-                self.picture_box.solve(frame, self.maps, self._predicted(), cold)
+                self.picture_box.solve(frame, self.maps, self._predicted(), cold, shift)
         else:
             self.picture_box.review(self.maps)
         self._map_keyframe(frame, triangulated, 1.0)
