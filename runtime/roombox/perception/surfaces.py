@@ -16,8 +16,10 @@ from roombox.perception.guided_filter import GuidedFilter
 _WORKING_SIZE = (2 * MAP_SIZE[0], 2 * MAP_SIZE[1])
 _GUIDE_SIDE = 1024
 """The longest side of the copy whose edges the borders follow."""
-_GUIDE_BYTES = 512 << 20
-"""For all of one tracker's results that the caller keeps. Past it, the oldest give up their pictures."""
+_GUIDE_BYTES = 32 << 20
+"""For all of one tracker's results that the caller keeps. Past it, the oldest give up their pictures.
+
+More would slow a caller who keeps every result: copying into fresh memory takes as long as the network."""
 _AGE_WEIGHTS = (0.35, 0.55, 0.8, 1.0)
 """Of the network's last few answers, oldest first."""
 _CHANGED = 14.0
