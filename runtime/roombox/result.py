@@ -58,7 +58,7 @@ _ADVICE = {
     Reason.PANORAMA: "give an ordinary view, cut from the panorama",
     Reason.SIDE_BY_SIDE: "give one of the two views, or the rig's calibration",
     Reason.FISHEYE: "calibrate the lens with `roombox calibrate camera`, and give that file",
-    Reason.NOT_UPRIGHT: "turn the picture so that the ceiling is at the top",
+    Reason.NOT_UPRIGHT: "give gravity, or turn the picture so that the ceiling is at the top",
 }
 
 

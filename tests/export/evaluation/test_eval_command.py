@@ -14,7 +14,7 @@ def figures(capsys, *arguments):
 def test_the_shipped_model_holds_its_error_on_hedau(shared_data, tmp_path, capsys):
     found = figures(capsys, "hedau", shared_data / "hedau", "--sheet", tmp_path / "worst.jpg")
     assert found["pictures"] == 209
-    assert found["pixel error %"] < 6.7
+    assert found["pixel error %"] < 6.2
     assert found["tracking %"] >= 85
     assert found["pixel error % when not"] > 1.5 * found["pixel error % when tracking"]
     assert cv2.imread(str(tmp_path / "worst.jpg")).shape == (960, 1600, 3)
