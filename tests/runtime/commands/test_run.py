@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,7 @@ from roombox.commands.main import main
 from roombox.geometry.camera_files import write_camera
 from roombox.outputs.overlay import draw_result
 from roombox.outputs.writers import RoomWriter, VideoWriter
+from roombox.sources.live import LiveSource
 from roombox.sources.open import open_source
 from roombox.sources.video import VideoSource
 
@@ -214,7 +216,11 @@ def test_a_stopped_recording_finishes_its_new_outputs_and_spares_the_earlier(lon
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_stop_is_the_normal_end_of_a_live_source(monkeypatch, stop):
-    monkeypatch.setattr(VideoSource, "live", True)
+    def as_a_camera(path):
+        connect = partial(cv2.VideoCapture, str(path))
+        return LiveSource(connect(), connect, str(path))
+
+    monkeypatch.setattr(VideoSource, "from_file", as_a_camera)
     write, close = VideoWriter.write, RoomWriter.close
     # SIGTERM and SIGHUP come a second time, as the files are being finished.
     monkeypatch.setattr(
@@ -224,7 +230,7 @@ def test_a_stop_is_the_normal_end_of_a_live_source(monkeypatch, stop):
     for name in ("out.mp4", "room.json"):
         Path(name).write_text("earlier")
     assert run("clip.mp4", "-o", "out.mp4", "--save-room", "room.json") == 130
-    assert len(list(open_source("out.mp4"))) == 1 and roombox.Room.load("room.json").faces
+    assert cv2.VideoCapture("out.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 1 and roombox.Room.load("room.json").faces
     assert not list(Path().glob(".*"))
 
 
