@@ -25,9 +25,9 @@ class LensCheck:
         self._scores.append([_squareness(lines, intrinsics, rotation, factor) for factor in _FACTORS])
         gains = np.array(self._scores) - np.array(self._scores)[:, :1]
         self._done = len(gains) == _LOOKS or (len(gains) >= _LOOKS // 3 and gains.mean(axis=0)[1:].max() < -_BETTER)
-        # Less two standard errors.
-        scores = gains.mean(axis=0) - 2 * gains.std(axis=0) / np.sqrt(_LOOKS)
-        if len(self._scores) == _LOOKS and scores.max() > _BETTER:
+        # Now and then a fit settles on the wrong axes, which would drag a mean.
+        scores = np.median(gains, axis=0)
+        if len(self._scores) == _LOOKS and scores.max() > 2 * _BETTER:
             _log.warning(
                 "the picture's lines suit a %s focal length than the camera's: "
                 "check that the calibration is this camera's, in this mode",
